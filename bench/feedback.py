@@ -17,13 +17,14 @@ from threadpoolctl import threadpool_limits
 from bench.detection.captures import Capture, captures
 from bench.detection.runs import Loaded
 from streamdet import Alert, Batch
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import HOUR, START
+from streamdet._daemon import fit_threads
+from streamdet._daemon.config.load import Config
+from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
+from streamdet._engine.models.verdicts import Verdict
 from streamdet._engine.settings import DetectorChoice, Settings
-from streamdet._engine.verdicts import Verdict
-from streamdet._runtime import refits, synthetic
-from streamdet._runtime.config import Config
-from streamdet._runtime.registry import Registry
-from streamdet._runtime.synthetic import HOUR, START
 
 ANSWERS = 10
 PIECE_BYTES = 256 << 10
@@ -42,7 +43,7 @@ class Watched:
 def new_engine(seed: int) -> Engine:
     known = Registry.installed().detectors
     choices = [DetectorChoice(known[name]) for name in Config().detector]
-    return Engine(Settings(seed=seed), choices, submit=refits.submit)
+    return Engine(Settings(seed=seed), choices, submit=fit_threads.submit)
 
 
 def watch(batches: Sequence[Batch], engine: Engine, operator: Operator = lambda *_: None) -> Watched:

@@ -19,9 +19,9 @@ from statistics import median
 import river_baseline
 
 from streamdet import Parsed, Roles
+from streamdet._daemon.input.decoder import Decoder
 from streamdet._engine.features import feature_set_for
 from streamdet._engine.settings import Settings
-from streamdet._runtime.decoder import Decoder
 from streamdet_plugins.formats import streamdet_formats
 from streamdet_plugins.sources.archives import BLOCK_BYTES
 

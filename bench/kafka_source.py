@@ -13,7 +13,7 @@ from statistics import median
 
 from confluent_kafka import Producer
 
-from streamdet._runtime import synthetic
+from streamdet._commands import synthetic
 
 
 def timed(*arguments: object) -> tuple[float, bytes]:

@@ -17,10 +17,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 
-from streamdet._runtime import synthetic
+from streamdet._commands import synthetic
 
 STREAMDET = [sys.executable, "-m", "streamdet"]
-SINK_MODULES = ("streamdet_plugins", "streamdet._runtime.outputs", "prometheus_client", "apprise", "ssl")
+SINK_MODULES = (
+    "streamdet_plugins",
+    "streamdet._daemon.output.outputs",
+    "prometheus_client",
+    "apprise",
+    "ssl",
+)
 
 
 class Accepting(BaseHTTPRequestHandler):

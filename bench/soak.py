@@ -23,7 +23,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from streamdet._runtime import synthetic
+from streamdet._commands import synthetic
 from streamdet._state import traffic
 from streamdet._state.database import visit
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from streamdet._api.behaviour import Behaviour
     from streamdet._api.detector import (
         Detector,
         Feature,
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from streamdet._api.errors import UsageError
     from streamdet._api.format import Batch, Format, Parsed, Rejection, Roles
     from streamdet._api.hooks import hookimpl
+    from streamdet._api.kind import Kind
+    from streamdet._api.message import MessageParser
     from streamdet._api.options import Options
     from streamdet._api.sink import Alert, DeliveryError, Reason, Sink, printable
     from streamdet._api.source import Chunk, Source
@@ -21,11 +24,14 @@ if TYPE_CHECKING:
 __all__ = [
     "Alert",
     "Batch",
+    "Behaviour",
     "Chunk",
     "DeliveryError",
     "Detector",
     "Feature",
     "Format",
+    "Kind",
+    "MessageParser",
     "OnlineDetector",
     "Options",
     "Parsed",
@@ -41,7 +47,18 @@ __all__ = [
     "printable",
 ]
 
-_API_MODULES = ("errors", "hooks", "options", "source", "sink", "detector", "format")
+_API_MODULES = (
+    "errors",
+    "hooks",
+    "options",
+    "source",
+    "sink",
+    "detector",
+    "format",
+    "message",
+    "kind",
+    "behaviour",
+)
 
 
 def __getattr__(name: str) -> Any:

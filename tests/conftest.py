@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from streamdet._cli import run
-from streamdet._runtime import synthetic
-from streamdet._runtime.registry import Registry
+from streamdet._commands import synthetic
+from streamdet._daemon.plugins.registry import Registry
 from support.commands import Daemon, Result
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from bench.detection import planting
 from streamdet import Batch, Roles
-from streamdet._runtime.decoder import Decoder
-from streamdet._runtime.registry import Registry
+from streamdet._daemon.input.decoder import Decoder
+from streamdet._daemon.plugins.registry import Registry
 
 TABLES = ("http", "smtp", "shuttle", "satimage-2", "mammography", "thyroid", "cardio")
 PIECE_BYTES = 2 << 20

@@ -10,10 +10,10 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from bench import river_baseline
 from bench.detection.captures import PIECE_BYTES, Capture
 from streamdet import Alert, Batch
+from streamdet._daemon import fit_threads
+from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
 from streamdet._engine.settings import DetectorChoice, Settings
-from streamdet._runtime import refits
-from streamdet._runtime.registry import Registry
 
 _PLACES_LISTED = 20
 _RIVER_FIELDS = ("duration", "bytes_out", "bytes_in", "packets", "src_port", "dst_port")
@@ -43,7 +43,9 @@ class Loaded:
     def streamdet(self, detectors: Sequence[str], seed: int, *, ranked: bool = False) -> Run:
         known = Registry.installed().detectors
         settings = Settings(seed=seed, leaders=_PLACES_LISTED * ranked)
-        engine = Engine(settings, [DetectorChoice(known[name]) for name in detectors], submit=refits.submit)
+        engine = Engine(
+            settings, [DetectorChoice(known[name]) for name in detectors], submit=fit_threads.submit
+        )
         surprises, alerts, seen = [], [], 0
         for batch in self.batches:
             outcome = engine.process([batch])

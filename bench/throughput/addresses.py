@@ -4,8 +4,8 @@ import sys
 from ipaddress import IPv4Address
 from pathlib import Path
 
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import HOUR, START, Flow
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import HOUR, START, Flow
 
 
 def write(log: Path, count: int) -> None:

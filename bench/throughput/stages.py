@@ -12,13 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from bench.detection.captures import Capture
 from bench.throughput.process import row, table
+from streamdet._daemon.config.load import Config
+from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
-from streamdet._engine.ensemble import Ensemble, Member
+from streamdet._engine.evidence.judge import Judge
 from streamdet._engine.features.flow import FlowFeatures
-from streamdet._engine.judge import Judge
+from streamdet._engine.models.ensemble import Ensemble, FittedDetector
 from streamdet._engine.settings import Settings
-from streamdet._runtime.config import Config
-from streamdet._runtime.registry import Registry
 
 spent: Counter[str] = Counter()
 running: list[str] = []
@@ -39,10 +39,10 @@ def timed(work: Callable[..., Any], name: Callable[..., str]) -> Callable[..., A
     return run
 
 
-def fit_here(job: Callable[[], Member]) -> Future[Member]:
-    future: Future[Member] = Future()
+def fit_here(job: Callable[[], FittedDetector]) -> Future[FittedDetector]:
+    future: Future[FittedDetector] = Future()
     try:
-        future.set_result(timed(job, lambda: "Refits")())
+        future.set_result(timed(job, lambda: "FitThreads")())
     except Exception as error:
         future.set_exception(error)
     return future
@@ -50,7 +50,9 @@ def fit_here(job: Callable[[], Member]) -> Future[Member]:
 
 def main(log: Path) -> None:
     FlowFeatures.extract = timed(FlowFeatures.extract, lambda *_: "Features")
-    Member.surprise = timed(Member.surprise, lambda member, _: f"Scoring and ranking: `{member.name}`")
+    FittedDetector.surprise = timed(
+        FittedDetector.surprise, lambda member, _: f"Scoring and ranking: `{member.name}`"
+    )
     Ensemble.combine = timed(Ensemble.combine, lambda *_: "Fusion")
     Judge.judge = timed(Judge.judge, lambda *_: "Evidence and reasons")
     choices = Config().detector_choices(Registry.installed())

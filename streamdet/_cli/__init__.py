@@ -23,7 +23,7 @@ from streamdet._cli.simulate import simulate
 from streamdet._cli.status import status
 from streamdet._cli.validate import validate
 from streamdet._cli.watch import watch
-from streamdet._runtime import process
+from streamdet._daemon import process
 
 app = typer.Typer(
     name="streamdet",

@@ -6,7 +6,7 @@ import typer
 from streamdet._cli import flags
 
 if TYPE_CHECKING:
-    from streamdet._runtime.session import Session
+    from streamdet._daemon.session import Session
 
 
 @flags.with_session(flags.DETECTION, flags.ALERTING, flags.STATE)
@@ -15,6 +15,6 @@ def demo(
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the log, as this new file.")] = None,
 ) -> None:
     """Watch a synthetic network with a few planted attacks."""
-    from streamdet._runtime.demo import demo
+    from streamdet._commands.demo import demo
 
     demo(session, save)

@@ -6,7 +6,7 @@ import typer
 from streamdet._cli import flags
 
 if TYPE_CHECKING:
-    from streamdet._runtime.session import Session
+    from streamdet._daemon.session import Session
 
 _ALERTING = [flag for flag in flags.ALERTING if flag.name not in ("sink", "min_severity")]
 

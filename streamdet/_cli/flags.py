@@ -93,7 +93,7 @@ def with_session(*groups: list[inspect.Parameter]) -> Callable[[Command], Comman
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**values: Any) -> None:
-            from streamdet._runtime.session import Session
+            from streamdet._daemon.session import Session
 
             given = {flag.name: value for flag in shared if (value := values.pop(flag.name)) is not None}
             file, assignments = given.pop("config", None), given.pop("set", ())

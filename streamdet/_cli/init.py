@@ -5,7 +5,7 @@ import typer
 from streamdet._cli import flags
 
 if TYPE_CHECKING:
-    from streamdet._runtime.session import Session
+    from streamdet._daemon.session import Session
 
 
 @flags.with_session(flags.INPUT)
@@ -18,6 +18,6 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Look at logs, and write a short config for them."""
-    from streamdet._runtime.first_config import init
+    from streamdet._commands.init import init
 
     init(session, sources, output, force=force)

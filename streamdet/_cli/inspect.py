@@ -5,7 +5,7 @@ import typer
 from streamdet._cli import flags
 
 if TYPE_CHECKING:
-    from streamdet._runtime.session import Session
+    from streamdet._daemon.session import Session
 
 
 @flags.with_session(flags.INPUT)
@@ -16,6 +16,6 @@ def inspect(
     records: Annotated[bool, typer.Option("--records", help="Print the records as JSON lines.")] = False,
 ) -> None:
     """Show a log's format, counts, fields and features."""
-    from streamdet._runtime.inspection import inspect
+    from streamdet._commands.inspect import inspect
 
     inspect(session, file, as_json=as_json, records=records)

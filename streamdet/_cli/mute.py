@@ -38,10 +38,10 @@ def mute(
 
     All the parts that are given must match. Muted incidents are still recorded.
     """
-    from streamdet._report import decisions
-    from streamdet._report.listing import list_mutes
     from streamdet._state.addresses import parse_entity, parse_network, parse_port
     from streamdet._state.mutes import Rule
+    from streamdet._views import decisions
+    from streamdet._views.listing import list_mutes
 
     directory, parts = flags.directory(state, config), (address, entity, to, port, reason)
     describes = any(part is not None for part in (*parts, duration, until, note))

@@ -16,7 +16,7 @@ def list_all(
 ) -> None:
     """List the sources, formats, detectors and sinks, or start a new one."""
     if context.invoked_subcommand is None:
-        from streamdet._runtime.listing import list_plugins
+        from streamdet._commands.list_plugins import list_plugins
 
         list_plugins(plugin or (), as_json=as_json)
 
@@ -27,6 +27,6 @@ def new(
     parent: Annotated[Path, typer.Option("--in", metavar="DIR", help="Where to put its folder.")] = Path(),
 ) -> None:
     """Write a package with a working detector and its test."""
-    from streamdet._runtime.scaffold import new_plugin
+    from streamdet._commands.new_plugin import new_plugin
 
     new_plugin(name, parent)

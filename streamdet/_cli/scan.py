@@ -5,7 +5,7 @@ import typer
 from streamdet._cli import flags
 
 if TYPE_CHECKING:
-    from streamdet._runtime.session import Session
+    from streamdet._daemon.session import Session
 
 
 @flags.with_session(flags.INPUT, flags.DETECTION, flags.ALERTING, flags.STATE)
@@ -18,6 +18,6 @@ def scan(
     ] = None,
 ) -> None:
     """List the incidents in finished logs, strongest first."""
-    from streamdet._runtime.scan import scan
+    from streamdet._commands.scan import scan
 
     scan(session, files, top)

@@ -41,7 +41,7 @@ Muted = Annotated[bool | None, typer.Option("--muted/--no-muted", help="Only, or
 
 
 def directory(state: str | None, config: Path | None) -> Path:
-    from streamdet._runtime.config_file import read_toml
+    from streamdet._daemon.config.toml_file import read_toml
     from streamdet._state.database import state_path
 
     if state is not None:

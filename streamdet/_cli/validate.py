@@ -6,7 +6,7 @@ import typer
 from streamdet._cli import flags
 
 if TYPE_CHECKING:
-    from streamdet._runtime.session import Session
+    from streamdet._daemon.session import Session
 
 
 @flags.with_session(flags.INPUT, flags.DETECTION, flags.ALERTING, flags.STATE, flags.SERVICE)
@@ -18,6 +18,6 @@ def validate(
     ] = False,
 ) -> None:
     """Check a config without opening its sources or sinks."""
-    from streamdet._runtime.validation import validate
+    from streamdet._commands.validate import validate
 
     validate(session, send_test=send_test)

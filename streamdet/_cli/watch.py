@@ -6,7 +6,7 @@ from streamdet._api.errors import UsageError
 from streamdet._cli import flags
 
 if TYPE_CHECKING:
-    from streamdet._runtime.session import Session
+    from streamdet._daemon.session import Session
 
 
 @flags.with_session(
@@ -31,6 +31,6 @@ def watch(
     elif session.config.shards > 1:
         raise UsageError("--shards needs --spark, such as --spark 'local[4]'.")
     else:
-        from streamdet._runtime.watch import watch
+        from streamdet._commands.watch import watch
 
         watch(session, sources or ())

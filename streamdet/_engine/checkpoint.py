@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from streamdet._engine.compiled import KEY, TOUCHED, is_table, kernel
+from streamdet.counting._table import KEY, TOUCHED, is_table, kernel
 
 _MAX_DELTAS = 256
 _MAX_SAMPLE_PARTS = 64

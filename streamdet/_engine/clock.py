@@ -7,7 +7,7 @@ In a log without times, each record takes one second.
 
 import numpy as np
 
-from streamdet._engine.compiled import kernel
+from streamdet.counting._table import kernel
 
 _LEAP_S = 1800.0
 _ROWS_TO_LEAP_FORWARD = 4

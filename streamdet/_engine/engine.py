@@ -8,14 +8,14 @@ import numpy as np
 
 from streamdet._api.format import Batch
 from streamdet._api.sink import Alert
-from streamdet._engine.alarm import Alarm
+from streamdet._engine.alerts.alarm import Alarm
 from streamdet._engine.checkpoint import Checkpoint, Ledger
-from streamdet._engine.judge import Judge
+from streamdet._engine.evidence.judge import Judge
 from streamdet._engine.lane import Lane, Passage
+from streamdet._engine.models.refit import Submit
+from streamdet._engine.models.verdicts import Verdict
 from streamdet._engine.outcome import Outcome
-from streamdet._engine.refit import Submit
 from streamdet._engine.settings import DetectorChoice, Settings
-from streamdet._engine.verdicts import Verdict
 
 __all__ = ["Engine", "Outcome"]
 

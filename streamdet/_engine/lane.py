@@ -15,16 +15,16 @@ import numpy as np
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
 from streamdet._engine.checkpoint import Checkpoint, Ledger
-from streamdet._engine.ensemble import DetectorFailed
+from streamdet._engine.evidence.findings import Scored
+from streamdet._engine.evidence.judge import Judge, Judgement
 from streamdet._engine.features import feature_set_for
 from streamdet._engine.features.base import FeatureSet, Rows
-from streamdet._engine.findings import Scored
-from streamdet._engine.judge import Judge, Judgement
-from streamdet._engine.refit import Refitter, Submit
-from streamdet._engine.schedule import Schedule
+from streamdet._engine.models.ensemble import DetectorFailed
+from streamdet._engine.models.refit import Refitter, Submit
+from streamdet._engine.models.schedule import Schedule
+from streamdet._engine.models.verdicts import Verdict, Verdicts
+from streamdet._engine.models.window import Window
 from streamdet._engine.settings import DetectorChoice, Settings
-from streamdet._engine.verdicts import Verdict, Verdicts
-from streamdet._engine.window import Window
 
 # How long even a replay, or the first fit of a live stream, waits for a fit that may have hung.
 _REPLAY_PATIENCE_S = 120.0

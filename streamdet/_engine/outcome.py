@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from streamdet._api.sink import Alert
-from streamdet._engine.ensemble import rank_of
-from streamdet._engine.findings import Scored
+from streamdet._engine.alerts.sightings import Decisions, Sighting
+from streamdet._engine.evidence.findings import Scored
 from streamdet._engine.lane import Passage
-from streamdet._engine.sightings import Decisions, Sighting
+from streamdet._engine.models.ensemble import rank_of
 
 _INVOLVED = {"time": pl.Float64, "dst": pl.String, "dst_port": pl.Int32, "proto": pl.String}
 

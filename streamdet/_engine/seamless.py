@@ -18,12 +18,12 @@ from streamdet._api.detector import OnlineDetector
 from streamdet._api.format import Batch
 from streamdet._engine.checkpoint import Checkpoint, Ledger
 from streamdet._engine.engine import Engine
-from streamdet._engine.examples import Examples
-from streamdet._engine.judge import Judge
+from streamdet._engine.evidence.judge import Judge
 from streamdet._engine.lane import _REPLAY_PATIENCE_S, Lane
-from streamdet._engine.refit import Refitter, Submit
+from streamdet._engine.models.examples import Examples
+from streamdet._engine.models.refit import Refitter, Submit
+from streamdet._engine.models.window import Draw, _Sample, _Slice
 from streamdet._engine.settings import DetectorChoice, Settings
-from streamdet._engine.window import Draw, _Sample, _Slice
 
 # An online detector is taught again from this many refits. What it learned before them is forgotten.
 _REMEMBERED_DRAWS = 32

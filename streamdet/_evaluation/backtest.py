@@ -13,14 +13,14 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from streamdet._api.errors import UsageError
 from streamdet._api.sink import rfc3339
-from streamdet._engine.alarm import Alarm
+from streamdet._daemon.session import Session, sum_up
+from streamdet._daemon.training import is_attack
+from streamdet._engine.alerts.alarm import Alarm
 from streamdet._engine.engine import Outcome
-from streamdet._engine.ensemble import Ensemble
-from streamdet._engine.findings import Scored
-from streamdet._engine.keys import numbers
+from streamdet._engine.evidence.findings import Scored
+from streamdet._engine.models.ensemble import Ensemble
 from streamdet._engine.settings import Settings
-from streamdet._runtime.session import Session, sum_up
-from streamdet._runtime.training import is_attack
+from streamdet.counting._keys import numbers
 from streamdet.methods._fusion import AGGREGATORS
 
 MAX_RECORDS = 20_000_000

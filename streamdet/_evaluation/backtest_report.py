@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from streamdet._engine.features.wording import length_of_time
+from streamdet._daemon.session import Session
 from streamdet._evaluation.backtest import Backtest, backtest
 from streamdet._evaluation.backtest_plots import save_backtest_plots
 from streamdet._evaluation.figures import prepare_plots
-from streamdet._runtime.session import Session
+from streamdet._text.amounts import length_of_time
 
 log = logging.getLogger("streamdet")
 

@@ -35,8 +35,8 @@ def detect(
     Raises `streamdet.UsageError` for bad settings.
     """
     from streamdet._api.errors import UsageError
-    from streamdet._runtime.config import load_config
-    from streamdet._runtime.registry import Registry
+    from streamdet._daemon.config.load import load_config
+    from streamdet._daemon.plugins.registry import Registry
     from streamdet.spark._job import Job
     from streamdet.spark._needs import require_packages
 

@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from streamdet._daemon.commit.committer import Committer, StateCommitter
+from streamdet._daemon.commit.incidents import IncidentsPart
+from streamdet._daemon.input.line_counts import counted
+from streamdet._daemon.input.piece import Piece
 from streamdet._engine.outcome import Outcome
-from streamdet._runtime.delivery import Delivery
-from streamdet._runtime.incident_log import IncidentLog
-from streamdet._runtime.journal import Journal, StoredJournal
-from streamdet._runtime.tally import counted
 from streamdet._state import mutes, traffic, verdicts
 from streamdet._state.database import Database
 from streamdet.spark._decider import Ruling
@@ -43,11 +43,11 @@ class _Kept:
 
 
 class Books:
-    """A `Part` of the journal."""
+    """A `Part` of the committer."""
 
-    def __init__(self, journal: Journal, job: Job, source: str, *, from_start: bool) -> None:
-        self._journal, self._job = journal, job
-        self._database = journal.database if isinstance(journal, StoredJournal) else None
+    def __init__(self, committer: Committer, job: Job, source: str, *, from_start: bool) -> None:
+        self._committer, self._job = committer, job
+        self._database = committer.database if isinstance(committer, StateCommitter) else None
         self._kept = _Kept(**self._database.fact(_FACT, {})) if self._database else _Kept()
         self._stamp = job.stamp(self._kept.stamp)
         if from_start:
@@ -58,10 +58,10 @@ class Books:
         if self._database and not self._kept.run:
             with self._database.transaction():
                 self._kept.run = self._database.advance("run")
-        self._incidents = IncidentLog(self._kept.run)
-        if isinstance(journal, StoredJournal):
-            journal.parts += [self._incidents, self]
-            journal.commit()
+        self._incidents = IncidentsPart(self._kept.run)
+        if isinstance(committer, StateCommitter):
+            committer.parts += [self._incidents, self]
+            committer.commit()
 
     @property
     def has_records(self) -> bool:
@@ -75,12 +75,12 @@ class Books:
     def end_learning(self) -> None:
         """From now on every file can alert, even one that is moved in with an old date."""
         self._kept.quiet_before = 0.0
-        self._journal.commit()
+        self._committer.commit()
 
     def begin_query(self) -> Job:
         """The job, with the verdicts and mutes as they are now. This fixes the shard count."""
         self._kept.stamp = self._stamp
-        self._journal.commit()
+        self._committer.commit()
         self._job = replace(self._job, quiet_before=self._kept.quiet_before)
         if database := self._database:
             self._revision = verdicts.revision(database)
@@ -101,7 +101,7 @@ class Books:
         is_repeat, self._kept.batch = batch == self._kept.batch, batch
         if self._database:
             for ruling in rulings:
-                self._incidents.note(Delivery([]), ruling.without_records() if is_repeat else ruling)
+                self._incidents.note(Piece([]), ruling.without_records() if is_repeat else ruling)
         if not is_repeat:
             for warning in note.warnings:
                 log.warning("%s", warning)
@@ -110,13 +110,13 @@ class Books:
             self._kept.shards |= {str(shard): status for shard, status in note.shards.items()}
             self._kept.alarm |= note.alarm
             self._about["read_at"] = time.time()
-        self._journal.commit()
+        self._committer.commit()
 
     def beat(self) -> None:
         """Lets `status` tell an idle job from a stuck one."""
         if time.monotonic() >= self._beat_at:
             self._beat_at = time.monotonic() + _HEARTBEAT_S
-            self._journal.commit()
+            self._committer.commit()
 
     def summary(self) -> str:
         rejected = self._total.rejected.total()
@@ -124,7 +124,7 @@ class Books:
             f", {counted(rejected, 'line')} rejected" if rejected else ""
         )
 
-    def note(self, delivery: Delivery, outcome: Outcome | None) -> None:
+    def note(self, piece: Piece, outcome: Outcome | None) -> None:
         """Everything comes through `enter`."""
 
     def write(self, database: Database) -> None:

@@ -10,8 +10,8 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from streamdet._engine.alarm import Alarm
-from streamdet._engine.judge import Judgement
+from streamdet._engine.alerts.alarm import Alarm
+from streamdet._engine.evidence.judge import Judgement
 from streamdet._engine.outcome import Outcome
 from streamdet.spark._job import Job
 from streamdet.spark._notes import Note

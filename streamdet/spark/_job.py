@@ -13,19 +13,21 @@ from typing import TYPE_CHECKING, Any
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Roles
+from streamdet._daemon import fit_threads
+from streamdet._daemon.config.load import Config, load_config
+from streamdet._daemon.input.decoder import Decoder
+from streamdet._daemon.input.decoder_setup import new_decoder
+from streamdet._daemon.plugins.registry import Registry
+from streamdet._daemon.training import train
 from streamdet._engine.settings import Settings
-from streamdet._runtime import refits
-from streamdet._runtime.config import Config, load_config
-from streamdet._runtime.decoder import Decoder
-from streamdet._runtime.registry import Registry
-from streamdet._runtime.training import train
 
 if TYPE_CHECKING:
-    from streamdet._engine.examples import Examples
+    from streamdet._engine.models.examples import Examples
     from streamdet._engine.seamless import SeamlessEngine
     from streamdet._state.mutes import Mute
 
 _STATE_VERSION = 1
+_ON_EXECUTORS = ("formats", "messages", "kinds", "behaviours", "detectors")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Job:
     def of(cls, config: Config, registry: Registry, *, header: str = "") -> Job:
         """Reads plugin files and `--train` history here, so that executors need neither."""
         plugin_settings: dict[str, Any] = {"format": config.format, "detector": config.detector}
-        for kind, tables in (("formats", config.formats), ("detectors", config.detectors)):
+        for kind, tables in ((kind, getattr(config, kind)) for kind in _ON_EXECUTORS):
             plugin_settings[kind] = {name: one.model_dump(exclude_unset=True) for name, one in tables.items()}
         return cls(
             config.shards,
@@ -60,17 +62,14 @@ class Job:
         )
 
     def decoder(self, stream: str) -> Decoder:
-        config, registry = self._plugins()
-        return Decoder(
-            registry.formats, stream=stream, roles=self.roles, forced=config.format, options=config.formats
-        )
+        return new_decoder(stream, *self._plugins(), self.roles)
 
     def engine(self) -> SeamlessEngine:
+        from streamdet._engine.models.verdicts import Verdict
         from streamdet._engine.seamless import SeamlessEngine
-        from streamdet._engine.verdicts import Verdict
 
         config, registry = self._plugins()
-        engine = SeamlessEngine(self.settings, config.detector_choices(registry), submit=refits.submit)
+        engine = SeamlessEngine(self.settings, config.detector_choices(registry), submit=fit_threads.submit)
         engine.history = self.history
         engine.set_verdicts([Verdict(*verdict) for verdict in self.verdicts])
         return engine
@@ -113,6 +112,6 @@ def _loaded(pickled_settings: bytes, files: tuple[tuple[str, bytes], ...]) -> tu
 def _history(config: Config, registry: Registry) -> dict[str, Examples]:
     from streamdet._engine.seamless import SeamlessEngine
 
-    engine = SeamlessEngine(config.settings(), config.detector_choices(registry), submit=refits.submit)
+    engine = SeamlessEngine(config.settings(), config.detector_choices(registry), submit=fit_threads.submit)
     train(engine, config, registry)
     return engine.learned_history()

@@ -20,8 +20,8 @@ import pyarrow as pa
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch, Parsed
-from streamdet._engine.keys import text_keys
-from streamdet._runtime.tally import Tally
+from streamdet._daemon.input.line_counts import LineCounts
+from streamdet.counting._keys import text_keys
 from streamdet.spark._job import Job
 
 log = logging.getLogger("streamdet")
@@ -80,8 +80,10 @@ def shard_of(batch: Batch, shards: int) -> np.ndarray:
 class Dealer:
     """For one stream. `position` places it among other runs of the same stream, such as a Kafka offset."""
 
-    def __init__(self, job: Job, stream: str, position: int, tally: Tally, *, is_history: bool) -> None:
-        self._job, self._stream, self._tally, self._is_history = job, stream, tally, is_history
+    def __init__(
+        self, job: Job, stream: str, position: int, line_counts: LineCounts, *, is_history: bool
+    ) -> None:
+        self._job, self._stream, self._line_counts, self._is_history = job, stream, line_counts, is_history
         self._decoder = job.decoder(stream)
         natural = tuple((text, int(digits or 0)) for text, digits in re.findall(r"(\D*)(\d*)", stream))
         self._name = natural, stream, position
@@ -130,9 +132,9 @@ class Dealer:
                 log.warning("%s Leaving it out.", error)
                 self._is_given_up = True
             else:
-                self._tally.add(parsed, lambda line: f"{self._stream}:{line}")
+                self._line_counts.add(parsed, lambda line: f"{self._stream}:{line}")
                 return parsed
-        self._tally.add_unusable(text.count(b"\n"))
+        self._line_counts.add_unusable(text.count(b"\n"))
         return None
 
     def _owners(

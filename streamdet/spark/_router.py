@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from streamdet._api.errors import UsageError
-from streamdet._runtime.tally import Tally
+from streamdet._daemon.input.line_counts import LineCounts
 from streamdet.spark._job import Job
 from streamdet.spark._notes import Note, noting_warnings
 from streamdet.spark._parcels import Dealer, Parcel, joined
@@ -21,12 +21,12 @@ _MAX_PIECE_BYTES = 32 << 20
 
 def route(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel | Note]:
     """The columns are `value`, `stream`, `position`, `split_at` and `is_history`."""
-    tally = Tally()
+    line_counts = LineCounts()
     with noting_warnings() as note:
         for _, runs in groupby(_runs(batches), lambda run: run["stream"][0].as_py()):
-            yield from _deal(job, runs, tally)
-        tally.report()
-    note.add(Note(tally.good, tally.skipped, tally.reasons))
+            yield from _deal(job, runs, line_counts)
+        line_counts.report()
+    note.add(Note(line_counts.good, line_counts.skipped, line_counts.reasons))
     yield note
 
 
@@ -39,7 +39,7 @@ def _runs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             start = end
 
 
-def _deal(job: Job, runs: Iterator[pa.RecordBatch], tally: Tally) -> Iterator[Parcel]:
+def _deal(job: Job, runs: Iterator[pa.RecordBatch], line_counts: LineCounts) -> Iterator[Parcel]:
     first = next(runs)
     about: dict[str, Any] = first.slice(0, 1).to_pylist()[0]
     if about["split_at"]:
@@ -47,7 +47,7 @@ def _deal(job: Job, runs: Iterator[pa.RecordBatch], tally: Tally) -> Iterator[Pa
             f"Spark split {about['stream']}, which parts its rows from their header. Leave "
             "spark.sql.files.maxPartitionBytes and spark.sql.files.openCostInBytes as detect() sets them."
         )
-    dealer = Dealer(job, about["stream"], about["position"], tally, is_history=about["is_history"])
+    dealer = Dealer(job, about["stream"], about["position"], line_counts, is_history=about["is_history"])
     piece_bytes = min(_PIECE_BYTES_PER_SHARD * job.shards, _MAX_PIECE_BYTES)
     piece = bytearray(job.header.encode() + _text(first))
     for run in runs:

@@ -12,10 +12,10 @@ from typing import Any
 
 import polars as pl
 
-from streamdet._engine.findings import Finding
+from streamdet._daemon.commit.incidents import steps_of
+from streamdet._engine.alerts.sightings import Decisions
+from streamdet._engine.evidence.findings import Finding
 from streamdet._engine.outcome import Outcome
-from streamdet._engine.sightings import Decisions
-from streamdet._runtime.incident_log import steps_of
 from streamdet._state.traffic import MINUTE_S
 from streamdet.spark._job import Job
 from streamdet.spark._notes import Note, noting_warnings

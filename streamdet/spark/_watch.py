@@ -19,13 +19,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from streamdet._api.errors import UsageError
-from streamdet._runtime.config import Config
-from streamdet._runtime.journal import open_journal
-from streamdet._runtime.outputs import Outputs
-from streamdet._runtime.process import Failure, StopRequest, on_hangup, stopping_gently
-from streamdet._runtime.service import ServiceManager
-from streamdet._runtime.session import Session
-from streamdet._runtime.tally import counted
+from streamdet._daemon.commit.committer import open_committer
+from streamdet._daemon.config.load import Config
+from streamdet._daemon.input.line_counts import counted
+from streamdet._daemon.monitoring.systemd import ServiceManager
+from streamdet._daemon.output.outputs import Outputs
+from streamdet._daemon.process import Failure, StopRequest, on_hangup, stopping_gently
+from streamdet._daemon.session import Session
 from streamdet.spark import _launch, _needs
 from streamdet.spark._job import Job
 
@@ -51,11 +51,11 @@ def watch_on_spark(session: Session, sources: Sequence[str]) -> None:
 
     properties = _launch.flattened(config.spark_conf)
     with ExitStack() as opened:
-        journal = opened.enter_context(open_journal(config, "watch", [source]))
-        books = Books(journal, Job.of(config, session.registry), source, from_start=config.from_start)
+        committer = opened.enter_context(open_committer(config, "watch", [source]))
+        books = Books(committer, Job.of(config, session.registry), source, from_start=config.from_start)
         if config.once and books.is_learning:
             log.warning("without --from-start, the files already there raise no alerts.")
-        outputs = opened.enter_context(Outputs(config, session.registry, journal))
+        outputs = opened.enter_context(Outputs(config, session.registry, committer))
         opened.enter_context(on_hangup(outputs.reopen))
         home = config.state or Path(
             opened.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from streamdet._api.options import Component
-from streamdet._runtime.registry import Catalogue
+from streamdet._daemon.plugins.registry import Catalogue
 
 
 class Breach(AssertionError):

@@ -10,7 +10,7 @@ from concurrent.futures import wait
 from typing import Any
 
 from streamdet._api.source import Chunk, Source
-from streamdet._runtime import refits
+from streamdet._daemon import fit_threads
 from streamdet.testing._contract import Contract
 
 _POLL_S = 0.05
@@ -74,7 +74,7 @@ def check_source(
 
 
 def _poll(check: Contract, source: Source, timeout_s: float) -> bytes | None:
-    polling = refits.submit(lambda: source.poll(_POLL_S))  # on a thread, as in the daemon
+    polling = fit_threads.submit(lambda: source.poll(_POLL_S))  # on a thread, as in the daemon
     check.require(wait([polling], timeout_s).done, "`poll` did not come back. Wait at most its `timeout_s`.")
     with check.attempting("`poll` or `progress`"):
         chunks, progress = polling.result(), source.progress()

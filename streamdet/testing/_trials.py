@@ -45,10 +45,10 @@ def table_trial(features: Sequence[Feature] | None) -> Trial:
 def flow_trial() -> Trial:
     """The demo's attacks in a smaller network, through the real parser and features."""
     from streamdet._api.format import Roles
+    from streamdet._commands import synthetic
+    from streamdet._daemon.plugins.registry import Registry
     from streamdet._engine.features import feature_set_for
     from streamdet._engine.settings import Settings
-    from streamdet._runtime import synthetic
-    from streamdet._runtime.registry import Registry
 
     log = synthetic.zeek_log(synthetic.ordinary(hosts=8) + synthetic.attacks(), labelled=True)
     parser = Registry.installed().formats["zeek"](roles=Roles(label="label"))

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from streamdet._engine.budget import Budget
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import HOUR, START
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import HOUR, START
+from streamdet._engine.alerts.budget import Budget
 from support.engine import new_engine, replay, table
 
 DAY = 24 * HOUR

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import HOUR, START
 from streamdet._engine.settings import Span
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import HOUR, START
 from support.engine import batches_of, new_engine, replay, table
 
 FLOWS = sorted(

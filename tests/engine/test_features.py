@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamdet._engine.compiled import FIRST_COLUMN, KEY, mix, new_table, touch
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import START, Flow
 from streamdet._engine.features import feature_set_for
 from streamdet._engine.features.direction import Direction
-from streamdet._engine.keys import text_keys
 from streamdet._engine.settings import Settings
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import START, Flow
+from streamdet.counting._keys import text_keys
+from streamdet.counting._table import FIRST_COLUMN, KEY, mix, new_table, touch
 from support.engine import batches_of
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import streamdet
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import HOUR, START
 from streamdet._engine.settings import Span
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import HOUR, START
 from support.engine import batches_of, new_engine, replay, table
 
 FLOWS = synthetic.ordinary(hours=3, hosts=10) + synthetic.port_scan(START + 2 * HOUR, ports=200)
@@ -159,7 +159,7 @@ def test_a_backlog_waits_only_once_for_a_fit_that_hangs(monkeypatch):
             release.wait()
 
     monkeypatch.setattr(
-        "streamdet._engine.refit.wait", lambda jobs, _: timeouts.extend(wait(jobs, 0).not_done)
+        "streamdet._engine.models.refit.wait", lambda jobs, _: timeouts.extend(wait(jobs, 0).not_done)
     )
     try:
         replay(table(COUNTING), new_engine([Hangs]))

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from streamdet._engine.verdicts import Verdict
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import HOUR, START, UPLOADER
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import HOUR, START, UPLOADER
+from streamdet._engine.models.verdicts import Verdict
 from support.engine import new_engine, replay, table
 
 LATER = START + 9 * HOUR

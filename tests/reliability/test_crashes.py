@@ -65,16 +65,16 @@ def test_a_kill_between_sending_an_alert_and_noting_it_repeats_the_same_alert(da
 DIES_IN_A_COMMIT = """
 import os, signal
 import streamdet
-from streamdet._runtime.run_log import RunLog
+from streamdet._daemon.commit.run_status import RunStatusPart
 
-write = RunLog.write
+write = RunStatusPart.write
 
 def write_and_die(self, database):
     write(self, database)
     if database.value("SELECT count(*) FROM incidents"):
         os.kill(os.getpid(), signal.SIGKILL)
 
-RunLog.write = write_and_die
+RunStatusPart.write = write_and_die
 
 @streamdet.hookimpl
 def streamdet_detectors():

@@ -12,8 +12,8 @@ from itertools import count
 
 import pytest
 
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import START
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import START
 from support.commands import Daemon
 from support.traffic import HEADER, QUICK, ROWS, USUAL, saved, scan_from, status, status_when
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from reliability.make_state_v1 import ARCHIVE, PLACE, move
+from fixtures.make_state_v1 import ARCHIVE, PLACE, move
+from streamdet._commands.synthetic import SCANNER, SWEEPER
 from streamdet._engine.checkpoint import Ledger
-from streamdet._runtime.synthetic import SCANNER, SWEEPER
 from support.sources import append
 from support.traffic import counts
 

@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from formats import traffic
-from streamdet._runtime import synthetic
+from streamdet._commands import synthetic
+from support import logs
 
 CONF = Path(__file__).parents[2] / "conf"
 FLOWS = synthetic.ordinary(hours=2, hosts=15) + synthetic.port_scan(synthetic.START + 6000, ports=300)
@@ -15,17 +15,17 @@ INTRUDER = "203.0.113.66"
 
 
 def _probed_site():
-    probing = traffic.burst(INTRUDER, traffic.LATE, 300, "GET", "/admin{}.php", 404)
-    return traffic.combined(traffic.site_requests(Random(0)) + probing)
+    probing = logs.burst(INTRUDER, logs.LATE, 300, "GET", "/admin{}.php", 404)
+    return logs.combined(logs.site_requests(Random(0)) + probing)
 
 
 def _guessed_passwords():
-    return traffic.syslog(traffic.messages(Random(0)) + traffic.guesses(INTRUDER, traffic.LATE, 200))
+    return logs.syslog(logs.messages(Random(0)) + logs.guesses(INTRUDER, logs.LATE, 200))
 
 
 EXAMPLES = {
     "zeek": (lambda: synthetic.zeek_log(FLOWS), synthetic.SCANNER),
-    "suricata": (lambda: traffic.eve_flows(FLOWS), synthetic.SCANNER),
+    "suricata": (lambda: logs.eve_flows(FLOWS), synthetic.SCANNER),
     "nginx": (_probed_site, INTRUDER),
     "syslog": (_guessed_passwords, INTRUDER),
 }

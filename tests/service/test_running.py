@@ -10,10 +10,10 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from streamdet._runtime import synthetic
-from streamdet._runtime.metrics_server import serving
-from streamdet._runtime.refits import Refits
-from streamdet._runtime.vitals import STALLED_S, Vitals
+from streamdet._commands import synthetic
+from streamdet._daemon.fit_threads import FitThreads
+from streamdet._daemon.monitoring.health import STALLED_S, Health
+from streamdet._daemon.monitoring.metrics_server import serving
 from support.commands import COMMAND
 from support.receivers import free_port, get, program, running
 from support.waiting import LIMIT_S, wait_for
@@ -72,9 +72,9 @@ def test_the_daemon_reports_to_systemd_and_prometheus(daemon, scan_log, socket_d
 
 
 def test_health_tells_starting_and_stalled_from_ok():
-    port, ready = free_port(), Vitals(is_ready=True)
-    states = [Vitals(), ready, replace(ready, taken=ready.taken - STALLED_S - 1)]
-    with serving(("127.0.0.1", port), lambda: states.pop(0), Refits()):
+    port, ready = free_port(), Health(is_ready=True)
+    states = [Health(), ready, replace(ready, taken=ready.taken - STALLED_S - 1)]
+    with serving(("127.0.0.1", port), lambda: states.pop(0), FitThreads()):
         answers = [get(f"http://127.0.0.1:{port}/healthz") for _ in range(3)]
     assert answers == [(503, "starting\n"), (200, "ok\n"), (503, "stalled\n")]
 

@@ -2,7 +2,7 @@
 
 import json
 
-from streamdet._runtime import synthetic
+from streamdet._commands import synthetic
 from support.spark import ATTACKERS, Stages, hourly_logs, job_of, land, only_on_loopback, prepare_for_spark
 from support.spark_cluster import family, kill_family, standalone
 from support.waiting import wait_for

@@ -2,8 +2,8 @@
 
 import pytest
 
-from streamdet._runtime.config import Config
-from streamdet._runtime.journal import open_journal
+from streamdet._daemon.commit.committer import open_committer
+from streamdet._daemon.config.load import Config
 from streamdet._state import traffic
 from support.spark import Stages, hourly_logs, job_of
 
@@ -17,10 +17,10 @@ def test_a_micro_batch_that_is_repeated_after_a_restart_is_counted_once(cli, tmp
     rulings, note = Stages(job).micro_batch(*hourly_logs()[:2])
     views = []
     for _ in range(2):
-        with open_journal(Config(state=str(tmp_path)), "watch", ["logs"]) as journal:
-            Books(journal, job, "logs", from_start=True).enter("query/0", rulings, note)
-            activity = journal.database.value("SELECT activity FROM incidents")
-            views.append((activity, traffic.minutes(journal.database)))
+        with open_committer(Config(state=str(tmp_path)), "watch", ["logs"]) as committer:
+            Books(committer, job, "logs", from_start=True).enter("query/0", rulings, note)
+            activity = committer.database.value("SELECT activity FROM incidents")
+            views.append((activity, traffic.minutes(committer.database)))
     assert views[0] == views[1]
     assert all(views[0])
     assert cli("status", "--state", tmp_path, "--json").rows[0]["good"] == note.good
@@ -29,8 +29,8 @@ def test_a_micro_batch_that_is_repeated_after_a_restart_is_counted_once(cli, tmp
 
 def test_a_restart_does_not_take_files_that_came_meanwhile_for_history(tmp_path):
     def start(then=lambda books: None):
-        with open_journal(Config(state=str(tmp_path)), "watch", ["logs"]) as journal:
-            books = Books(journal, job_of(), "logs", from_start=False)
+        with open_committer(Config(state=str(tmp_path)), "watch", ["logs"]) as committer:
+            books = Books(committer, job_of(), "logs", from_start=False)
             quiet_before = books.begin_query().quiet_before
             then(books)
             return quiet_before
@@ -41,5 +41,5 @@ def test_a_restart_does_not_take_files_that_came_meanwhile_for_history(tmp_path)
 
 def test_the_shard_count_is_free_until_spark_has_started(tmp_path):
     for shards in (2, 3):
-        with open_journal(Config(state=str(tmp_path)), "watch", ["logs"]) as journal:
-            assert not Books(journal, job_of(shards=shards), "logs", from_start=True).has_records
+        with open_committer(Config(state=str(tmp_path)), "watch", ["logs"]) as committer:
+            assert not Books(committer, job_of(shards=shards), "logs", from_start=True).has_records

@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 
-from streamdet._runtime import synthetic
+from streamdet._commands import synthetic
 from support.engine import Replay, batches_of, replay
 from support.spark import job_of
 

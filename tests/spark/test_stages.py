@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from streamdet import UsageError
-from streamdet._runtime import synthetic
+from streamdet._commands import synthetic
 from streamdet._state.mutes import Mute, Rule
 from streamdet.spark._notes import Note
 from support.engine import replay

@@ -1,6 +1,6 @@
 import pytest
 
-from streamdet._runtime.synthetic import START
+from streamdet._commands.synthetic import START
 from support.state import alert, store
 
 

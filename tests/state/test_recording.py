@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import SCANNER, START, SWEEPER
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import SCANNER, START, SWEEPER
 from streamdet._state import traffic
 from streamdet._state.database import visit
 from support.waiting import wait_for

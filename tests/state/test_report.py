@@ -5,10 +5,10 @@ import shlex
 import pytest
 
 from streamdet._api.sink import Reason
-from streamdet._report.series import series_of
-from streamdet._runtime.synthetic import START
+from streamdet._commands.synthetic import START
 from streamdet._state import traffic
 from streamdet._state.database import own, visit
+from streamdet._views.series import series_of
 from support.browser import CHROMIUM, chromium
 from support.state import alert, store
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from streamdet._runtime.synthetic import START
+from streamdet._commands.synthetic import START
 from streamdet._state import incidents, retention, schema, traffic, verdicts
 from streamdet._state.activity import MAX_NAMES, MAX_STEPS, Activity
 from streamdet._state.database import own, visit

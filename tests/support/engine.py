@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamdet import Roles
+from streamdet._commands import synthetic
+from streamdet._daemon import fit_threads
+from streamdet._daemon.config.load import Config
+from streamdet._daemon.input.decoder import Decoder
+from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
 from streamdet._engine.settings import DetectorChoice, Settings
-from streamdet._runtime import refits, synthetic
-from streamdet._runtime.config import Config
-from streamdet._runtime.decoder import Decoder
-from streamdet._runtime.registry import Registry
 
 REGISTRY = Registry.installed()
 DEFAULTS = Config().detector
@@ -28,7 +29,7 @@ def batches_of(text, piece=1 << 30, **roles):
 def new_engine(detectors=DEFAULTS, patience_s=None, **settings):
     """`detectors` are names or classes."""
     choices = [DetectorChoice(REGISTRY.detectors[one] if isinstance(one, str) else one) for one in detectors]
-    return Engine(Settings(**settings), choices, submit=refits.submit, patience_s=patience_s)
+    return Engine(Settings(**settings), choices, submit=fit_threads.submit, patience_s=patience_s)
 
 
 @dataclass

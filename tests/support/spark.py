@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from streamdet._runtime import synthetic
-from streamdet._runtime.config import load_config
-from streamdet._runtime.registry import Registry
+from streamdet._commands import synthetic
+from streamdet._daemon.config.load import load_config
+from streamdet._daemon.plugins.registry import Registry
 from streamdet.spark._job import Job
 from support import waiting
 from support.spark_cluster import LOOPBACK, listening_addresses

@@ -2,10 +2,10 @@
 
 import time
 
-from streamdet._report.status import read_status
-from streamdet._runtime import synthetic
-from streamdet._runtime.synthetic import START
+from streamdet._commands import synthetic
+from streamdet._commands.synthetic import START
 from streamdet._state.database import FILE_NAME, visit
+from streamdet._views.status import read_status
 from support.waiting import wait_for
 
 QUICK = ("--detector", "tail", "--detector", "scan")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamdet._engine.compiled import FIRST_COLUMN, kernel, mix, new_table, touch
 from streamdet._engine.features import rhythm
 from streamdet._engine.features.rhythm import follow_rhythm
+from streamdet.counting._table import FIRST_COLUMN, kernel, mix, new_table, touch
 
 RECENT_S = 600.0
 SLOW_S = 6 * 3600.0

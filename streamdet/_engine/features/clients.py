@@ -14,8 +14,8 @@ from streamdet._engine.features.direction import Direction
 from streamdet._engine.features.names import NAME_TRAITS, NEW, Names, domain_detail, domains_of
 from streamdet._engine.features.traits import VOLUME, Events, Trait, TraitFeatures
 from streamdet._engine.features.web import WebFeatures
-from streamdet._engine.features.wording import size
-from streamdet._engine.keys import text_keys
+from streamdet._text.amounts import size
+from streamdet.counting._keys import text_keys
 
 _Networks = Sequence[IPv4Network | IPv6Network]
 

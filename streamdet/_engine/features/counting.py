@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from streamdet._engine.compiled import FIRST_COLUMN, kernel, mix, new_table, touch
+from streamdet.counting._table import FIRST_COLUMN, kernel, mix, new_table, touch
 
 HOUR_S = 3600.0
 WEEK_S = 7 * 86400.0

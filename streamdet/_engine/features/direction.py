@@ -11,8 +11,8 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 import numpy as np
 import polars as pl
 
-from streamdet._engine.compiled import kernel, mix
-from streamdet._engine.keys import Text, as_bytes, numbers
+from streamdet.counting._keys import Text, as_bytes, numbers
+from streamdet.counting._table import kernel, mix
 
 _PRIVATE = (
     *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16", "127.0.0.0/8"),

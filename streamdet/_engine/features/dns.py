@@ -9,8 +9,8 @@ from streamdet._engine.features.behaviour import RECENT_S
 from streamdet._engine.features.counting import HOUR_S, WEEK_S, Seen, Tally, joint
 from streamdet._engine.features.names import GENERATED, NAME_TRAITS, Names, domain_detail, domains_of
 from streamdet._engine.features.traits import VOLUME, Events, Trait, TraitFeatures
-from streamdet._engine.features.wording import size
-from streamdet._engine.keys import text_keys
+from streamdet._text.amounts import size
+from streamdet.counting._keys import text_keys
 
 _TUNNEL = Theme("tunnel")
 _TRAITS = (

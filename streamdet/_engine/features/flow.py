@@ -14,7 +14,7 @@ from streamdet._engine.features import behaviour
 from streamdet._engine.features.base import Rows, Story, Theme
 from streamdet._engine.features.direction import Direction
 from streamdet._engine.features.flow_stories import SCOPES, tell_flow, theme_of
-from streamdet._engine.keys import as_bytes, numbers, text_keys
+from streamdet.counting._keys import as_bytes, numbers, text_keys
 
 # Detectors see log(1 + value), so a resolution of 0.7 means that less than doubling is no news.
 FEATURES = (

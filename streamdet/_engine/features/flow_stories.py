@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from streamdet._api.sink import Reason
 from streamdet._engine.features.base import Story, Theme
-from streamdet._engine.features.wording import count, length_of_time, rounded, size
+from streamdet._text.amounts import count, length_of_time, rounded, size
 
 
 class _Phrase(NamedTuple):

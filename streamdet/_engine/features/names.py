@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from streamdet._engine.compiled import kernel
 from streamdet._engine.features.base import Theme
 from streamdet._engine.features.behaviour import RECENT_S
 from streamdet._engine.features.counting import HOUR_S, WEEK_S, Novelty, Seen, Tally, joint
 from streamdet._engine.features.traits import VOLUME, Events, Trait
-from streamdet._engine.keys import as_bytes, text_keys
+from streamdet.counting._keys import as_bytes, text_keys
+from streamdet.counting._table import kernel
 
 GENERATED = Theme("generated_domains")
 NEW = Theme("new")

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from streamdet._engine.compiled import kernel
+from streamdet.counting._table import kernel
 
 COLUMNS = 4
 _LAST_CALL, _PERIOD, _CALLS, _CONFIDENCE = range(COLUMNS)

@@ -8,7 +8,7 @@ from streamdet._engine.features.behaviour import RECENT_S, SLOW_S
 from streamdet._engine.features.counting import HOUR_S, WEEK_S, Novelty, Seen, Tally, joint
 from streamdet._engine.features.templates import Templates
 from streamdet._engine.features.traits import VOLUME, Events, Trait, TraitFeatures
-from streamdet._engine.keys import text_keys
+from streamdet.counting._keys import text_keys
 
 _TYPOS = 3
 _LOGIN = Theme("login")

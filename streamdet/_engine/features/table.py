@@ -12,11 +12,11 @@ from streamdet._api.detector import Feature
 from streamdet._api.format import Batch
 from streamdet._api.sink import Reason
 from streamdet._engine.clock import Clock
-from streamdet._engine.compiled import FIRST_COLUMN, kernel, mix, new_table, touch
 from streamdet._engine.features.base import Rows, Story, Theme
 from streamdet._engine.features.behaviour import RECENT_S
-from streamdet._engine.features.wording import count, rounded
-from streamdet._engine.keys import numbers, text_keys
+from streamdet._text.amounts import count, rounded
+from streamdet.counting._keys import numbers, text_keys
+from streamdet.counting._table import FIRST_COLUMN, kernel, mix, new_table, touch
 
 _ODD = Theme("odd")
 _MEMORY_RECORDS = 20_000.0

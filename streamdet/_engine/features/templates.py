@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from drain3.drain import Drain, LogCluster, Node
 
-from streamdet._engine.compiled import FIRST_COLUMN, kernel, new_table, touch
-from streamdet._engine.keys import text_keys
+from streamdet.counting._keys import text_keys
+from streamdet.counting._table import FIRST_COLUMN, kernel, new_table, touch
 
 # With these caps Drain's tree, and its search for one message, are bounded.
 _MAX_TEMPLATES = 2000

@@ -16,8 +16,8 @@ from streamdet._engine.clock import Clock
 from streamdet._engine.features.base import Rows, Story, Theme
 from streamdet._engine.features.behaviour import RECENT_S
 from streamdet._engine.features.counting import Tally
-from streamdet._engine.features.wording import count, rounded
-from streamdet._engine.keys import numbers, text_keys
+from streamdet._text.amounts import count, rounded
+from streamdet.counting._keys import numbers, text_keys
 
 VOLUME = Theme("volume", concern=0.4)
 """Being busy is what harmless hosts do on an unusual day."""

@@ -1,0 +1,8 @@
+"""Built-in behaviours."""
+
+import streamdet
+
+
+@streamdet.hookimpl
+def streamdet_behaviours() -> list[type[streamdet.Behaviour]]:
+    return []

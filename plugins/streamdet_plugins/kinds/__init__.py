@@ -1,0 +1,8 @@
+"""Built-in kinds."""
+
+import streamdet
+
+
+@streamdet.hookimpl
+def streamdet_kinds() -> list[type[streamdet.Kind]]:
+    return []

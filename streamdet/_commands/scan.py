@@ -1,0 +1,50 @@
+"""`streamdet scan`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from streamdet._api.sink import Alert
+from streamdet._daemon.commit.committer import open_committer
+from streamdet._daemon.input.line_counts import counted
+from streamdet._daemon.output.outputs import Outputs
+from streamdet._daemon.session import Session, sum_up
+
+
+def scan(session: Session, files: Sequence[str], top: int | None = None) -> None:
+    # Ungrouped alerts can be as many as the records, so they go out as they come.
+    streaming = top is None and not session.config.group
+    with (
+        open_committer(session.config, "scan", files) as committer,
+        committer.prepare(session.intake(files)) as intake,
+        Outputs(session.config, session.registry, committer, keep_local=False) as outputs,
+    ):
+        engine = session.engine(leaders=top or 0)
+        committer.attach(engine)
+        has_scored, unsent = False, 0
+        for piece, outcome in session.outcomes(intake, engine):
+            committer.record(piece, outcome)
+            has_scored = has_scored or bool(outcome and outcome.runs)
+            if streaming and outcome and outcome.alerts:
+                unsent += _send(outputs, outcome.alerts)
+            outputs.check()
+        committer.commit()
+        intake.require_records()
+        if not streaming:
+            unsent = _send(outputs, engine.top(top) if top else engine.incidents())
+        outputs.finish()
+        if not has_scored:  # "0 incidents" would read as an all-clear
+            result = "none of them scored"
+        elif top:
+            result = f"listed the top {outputs.sent}"
+        else:
+            result = counted(outputs.sent, "alert" if streaming else "incident")
+            if not (outputs.sent or streaming):
+                result += " (--top 10 lists the most suspicious entities all the same)"
+        sum_up(intake, engine, result + (f" ({unsent:,} left out as not severe enough)" if unsent else ""))
+
+
+def _send(outputs: Outputs, alerts: Sequence[Alert]) -> int:
+    """How many of them no sink wanted."""
+    outputs.send(alerts)
+    return sum(not any(one.destination.wants(alert) for one in outputs.queues) for alert in alerts)

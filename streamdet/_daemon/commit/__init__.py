@@ -1,0 +1,1 @@
+"""The one commit point, and each part that is written in it."""

@@ -1,0 +1,51 @@
+"""The part of a commit that `watch` resumes from: where each stream stands, and what the engine knows.
+
+Readers and parsers run ahead of the engine. So a position is taken only from a piece that has been scored.
+"""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+
+from streamdet._daemon.input.piece import Piece
+from streamdet._engine.checkpoint import Checkpoint
+from streamdet._engine.engine import Engine, Outcome
+from streamdet._state import checkpoints
+from streamdet._state.checkpoints import Bookmark
+from streamdet._state.database import Database
+
+log = logging.getLogger("streamdet")
+
+
+class CheckpointPart:
+    def __init__(self, database: Database, engine: Engine) -> None:
+        self._engine = engine
+        self._bookmarks: dict[tuple[str, str, int], Bookmark] = {}
+        self._has_learned = False
+        self._written: Checkpoint | None = None
+        if (saved := checkpoints.blobs(database)) is None:
+            log.warning("what was learned is damaged, so warm-up begins again; positions are kept.")
+            with database.transaction():
+                checkpoints.clear_blobs(database)
+        engine.restore(saved or {})
+
+    def note(self, piece: Piece, outcome: Outcome | None) -> None:
+        self._has_learned |= outcome is not None
+        for receipt in piece.receipts:
+            if bookmark := receipt.bookmark:
+                key = bookmark.source, bookmark.stream, bookmark.serial
+                if bookmark.parser is None and key in self._bookmarks:
+                    bookmark = replace(bookmark, parser=self._bookmarks[key].parser)
+                self._bookmarks[key] = bookmark
+
+    def write(self, database: Database) -> None:
+        checkpoints.save_bookmarks(database, self._bookmarks.values())
+        if self._has_learned:
+            self._written = self._engine.checkpoint()
+            checkpoints.save_blobs(database, self._written.put, self._written.delete)
+
+    def committed(self) -> None:
+        if self._written:
+            self._written.committed()
+        self._bookmarks, self._has_learned, self._written = {}, False, None

@@ -1,0 +1,187 @@
+"""A run's link to its state directory, and its one commit point.
+
+    score a piece -> note it -> commit, if due or if it raised alerts -> send the alerts
+
+So an alert that anyone has seen is already stored. Between commits everything waits in memory, which keeps
+the write lock free for `feedback` and `mute`. Whatever must agree after a crash is a `Part`: all parts are
+written in one transaction, between two pieces. While the disk takes nothing, scoring and alerts go on,
+and the directory stays as it was at the last commit.
+"""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Protocol
+
+from streamdet._daemon.config.load import Config
+from streamdet._daemon.input.intake import Intake
+from streamdet._daemon.input.piece import Piece
+from streamdet._daemon.process import Failure
+from streamdet._state import checkpoints, retention
+from streamdet._state.database import Database, own
+
+if TYPE_CHECKING:
+    from streamdet._engine.engine import Engine, Outcome
+
+log = logging.getLogger("streamdet")
+
+_COMMIT_EVERY_S = 1.0
+_LONGEST_WAIT_S = 10.0
+_WAIT_PER_COMMIT = 10  # so commits take at most about a tenth of the time
+_REMINDER_S = 60.0
+_HEARTBEAT_S = 10.0
+_PRUNE_EVERY_S = 60.0
+
+
+class Part(Protocol):
+    def note(self, piece: Piece, outcome: Outcome | None) -> None:
+        """Remember, in memory, what a piece changed."""
+
+    def write(self, database: Database) -> None:
+        """Write what was noted, and keep it: the transaction may yet fail."""
+
+    def committed(self) -> None:
+        """What was written is safe, and can be forgotten."""
+
+
+class Committer:
+    """This one is for a run without `--state`, and keeps nothing."""
+
+    def __init__(self, command: str = "") -> None:
+        # `scan` is a replay: it starts from nothing, and leaves the checkpoint of `watch` alone.
+        self._resumes = command == "watch"
+
+    def prepare(self, intake: Intake) -> Intake:
+        """Call before the intake is entered."""
+        if self._resumes:
+            intake.keep_positions_in_memory()
+        return intake
+
+    def attach(self, engine: Engine) -> None:
+        """Call before the first piece."""
+
+    def record(self, piece: Piece, outcome: Outcome | None) -> None:
+        """Call after each piece, empty or not, and before its alerts are sent."""
+
+    def commit(self) -> None:
+        """Store all that has been recorded, or raise `Failure`. Call it only between two pieces."""
+
+
+class StateCommitter(Committer):
+    def __init__(self, database: Database, config: Config, command: str, sources: Sequence[str]) -> None:
+        super().__init__(command)
+        self.database = database
+        self.parts: list[Part] = []
+        self._config, self._command, self._sources = config, command, sources
+        self._committed_at = self._pruned_at = -float("inf")
+        self._unread_bytes: Callable[[], int | None] = lambda: None
+        self._has_news = False
+        self._wait_s = _COMMIT_EVERY_S
+        self._remind_at: float | None = None
+        """Set while commits are failing."""
+
+    def prepare(self, intake: Intake) -> Intake:
+        self._unread_bytes = intake.unread_bytes
+        intake.give_receipts(checkpoints.bookmarks(self.database) if self._resumes else None)
+        return intake
+
+    def attach(self, engine: Engine) -> None:
+        # These import the engine, which must not delay a complaint about the directory or the input.
+        from streamdet._daemon.commit.checkpoint import CheckpointPart
+        from streamdet._daemon.commit.feedback import FeedbackReloader
+        from streamdet._daemon.commit.incidents import IncidentsPart
+        from streamdet._daemon.commit.lines import LinesPart
+        from streamdet._daemon.commit.run_status import RunStatusPart
+
+        run = self._run_number()
+        if self._resumes:
+            self.parts.append(CheckpointPart(self.database, engine))
+        self._feedback, lines = FeedbackReloader(self.database, engine), LinesPart()
+        self.parts += [
+            IncidentsPart(run),
+            lines,
+            RunStatusPart(
+                run, self._command, self._sources, engine, lines, self._feedback, self._unread_bytes
+            ),
+        ]
+        self._try_to_commit()
+        self._committed_at = -float("inf")  # where the sources start must be stored as soon as it is known
+
+    def record(self, piece: Piece, outcome: Outcome | None) -> None:
+        for part in self.parts:
+            part.note(piece, outcome)
+        self._has_news |= outcome is not None or bool(piece.receipts)
+        with suppress(OSError):  # the next commit reports it
+            self._has_news |= self._feedback.refresh_if_due()
+        is_urgent = outcome and outcome.alerts and self._remind_at is None
+        wait_s = self._wait_s if self._has_news else _HEARTBEAT_S
+        if is_urgent or time.monotonic() - self._committed_at >= wait_s:
+            self._try_to_commit()
+
+    def commit(self) -> None:
+        try:
+            self._write(prune=True)
+        except OSError as error:
+            raise Failure(
+                f"cannot write to {self.database.directory}: {error.strerror}. "
+                "It is intact, as of the last time that it could be written."
+            ) from error
+
+    def _run_number(self) -> int:
+        """All runs of `watch` are one pass over the input, and so share a number."""
+        if self._resumes and (run := self.database.fact("watch_run")):
+            return int(run)
+        with self.database.transaction():
+            number = self.database.advance("run")
+            if self._resumes:
+                self.database.set_fact("watch_run", number)
+        return number
+
+    def _try_to_commit(self) -> None:
+        began = time.monotonic()
+        try:
+            self._write(prune=began - self._pruned_at >= _PRUNE_EVERY_S)
+        except OSError as error:
+            if self._remind_at is None or began >= self._remind_at:
+                self._remind_at = began + _REMINDER_S
+                log.warning(
+                    "CANNOT SAVE STATE in %s: %s. Scoring and alerts go on, and saving will be tried again; "
+                    "a restart now would go back to the last save.",
+                    *(self.database.directory, error.strerror),
+                )
+        else:
+            if self._remind_at is not None:
+                log.warning("state is being saved in %s again.", self.database.directory)
+            self._has_news, self._remind_at = False, None
+        self._committed_at = time.monotonic()
+        self._wait_s = min(
+            max(_COMMIT_EVERY_S, _WAIT_PER_COMMIT * (self._committed_at - began)), _LONGEST_WAIT_S
+        )
+
+    def _write(self, *, prune: bool) -> None:
+        self.database.require_in_place()
+        with self.database.transaction():
+            for part in self.parts:
+                part.write(self.database)
+            if prune:
+                self._pruned_at = time.monotonic()
+                retention.prune(
+                    self.database,
+                    now=time.time(),
+                    keep_for_s=self._config.keep_for,
+                    keep_incidents=self._config.keep_incidents,
+                )
+        for part in self.parts:
+            part.committed()
+
+
+@contextmanager
+def open_committer(config: Config, command: str, sources: Sequence[str]) -> Iterator[Committer]:
+    if config.state is None:
+        yield Committer(command)
+        return
+    with own(config.state) as database:
+        yield StateCommitter(database, config, command, sources)

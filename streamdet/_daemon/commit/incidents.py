@@ -1,0 +1,89 @@
+"""The part of a commit that holds incidents: their sightings, counts, timelines, peers and ports."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from streamdet._daemon.input.piece import Piece
+from streamdet._engine.alerts.sightings import Sighting
+from streamdet._engine.engine import Outcome
+from streamdet._state.activity import MAX_NAMES, Activity, Step
+from streamdet._state.database import Database
+from streamdet._state.recording import IncidentWriter
+
+_MAX_UNWRITTEN = 5000
+_MAX_UNWRITTEN_FRAMES = 64
+_MAX_UNWRITTEN_ROWS = 200_000
+_PORT = pl.concat_str("dst_port", "proto", separator="/", ignore_nulls=True).replace("", None)
+
+
+class IncidentsPart:
+    def __init__(self, run: int) -> None:
+        self._run = run
+        self._sightings: list[Sighting] = []
+        self._counts: dict[str, int] = {}
+        self._involved: list[pl.DataFrame] = []
+        self._has_failed = False
+
+    def note(self, piece: Piece, outcome: Outcome | None) -> None:
+        if outcome is None:
+            return
+        self._sightings += outcome.sightings
+        self._counts |= outcome.counts
+        if len(involved := outcome.involved()):
+            self._involved.append(involved.select("incident", "time", "surprise", "dst", port=_PORT))
+        if self._has_failed:
+            self._stay_bounded()
+
+    def write(self, database: Database) -> None:
+        self._has_failed = True  # until `committed` says otherwise
+        writer = IncidentWriter(database, self._run)
+        for one in self._sightings:
+            writer.sight(
+                one.incident,
+                one.alert,
+                fields=one.fields,
+                example=one.example,
+                spoken=one.spoken,
+                muted=one.muted,
+            )
+        for incident, records in self._counts.items():
+            writer.count(incident, records)
+        if self._involved:
+            involved = pl.concat(self._involved, how="vertical_relaxed")
+            for (incident,), rows in involved.partition_by("incident", as_dict=True).items():
+                if stored := writer.stored_id(incident):
+                    activity = writer.activity(stored)
+                    _extend(activity, rows.tail(activity.take(len(rows))))
+                    writer.save_activity(stored, activity, rows.select(pl.max("time")).item())
+
+    def committed(self) -> None:
+        self._sightings, self._counts, self._involved = [], {}, []
+        self._has_failed = False
+
+    def _stay_bounded(self) -> None:
+        """While the disk takes nothing, only the latest is kept for it."""
+        del self._sightings[:-_MAX_UNWRITTEN]
+        if len(self._counts) > 2 * _MAX_UNWRITTEN:
+            self._counts = dict(list(self._counts.items())[-_MAX_UNWRITTEN:])
+        if len(self._involved) > _MAX_UNWRITTEN_FRAMES:
+            rows = pl.concat(self._involved, how="vertical_relaxed").tail(_MAX_UNWRITTEN_ROWS)
+            self._involved = [rows.rechunk()]
+
+
+def steps_of(rows: pl.DataFrame, step_s: int) -> list[Step]:
+    """From the columns `time` and `surprise`. Rows without a time are left out."""
+    start = (pl.col("time") // step_s * step_s).cast(pl.Int64, strict=False)
+    peak = pl.col("surprise").fill_nan(None).max().fill_null(0.0)
+    return rows.group_by(start).agg(pl.len(), peak).drop_nulls().rows()
+
+
+def _extend(activity: Activity, rows: pl.DataFrame) -> None:
+    def commonest(column: str, known: dict[str, int]) -> list[tuple[str, int]]:
+        counts = rows.group_by(column, maintain_order=True).len().drop_nulls()
+        counts = counts.sort("len", descending=True, maintain_order=True)
+        is_known = pl.col(column).cast(pl.String).is_in(list(known))
+        return counts.filter(is_known | (pl.int_range(pl.len()) < MAX_NAMES)).rows()
+
+    steps = steps_of(rows, activity.step_s)
+    activity.add(steps, commonest("dst", activity.peers), commonest("port", activity.ports))

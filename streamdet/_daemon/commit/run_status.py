@@ -1,0 +1,67 @@
+"""The part of a commit that says how the run is going: what `status` and the report's timeline show."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from streamdet._daemon.commit.feedback import FeedbackReloader
+from streamdet._daemon.commit.incidents import steps_of
+from streamdet._daemon.commit.lines import LinesPart
+from streamdet._daemon.input.piece import Piece
+from streamdet._engine.engine import MAX_KINDS, Engine, Outcome
+from streamdet._state import traffic
+from streamdet._state.activity import Step, regroup
+from streamdet._state.database import Database
+
+_MAX_UNWRITTEN_MINUTES = 400_000
+
+
+class RunStatusPart:
+    def __init__(
+        self,
+        run: int,
+        command: str,
+        sources: Sequence[str],
+        engine: Engine,
+        lines: LinesPart,
+        feedback: FeedbackReloader,
+        unread_bytes: Callable[[], int | None],
+    ) -> None:
+        self._run, self._unread_bytes = run, unread_bytes
+        self._engine, self._lines, self._feedback = engine, lines, feedback
+        self._about = {"command": command, "sources": sources, "pid": os.getpid(), "started_at": time.time()}
+        self._latest: dict[str, float | None] = dict.fromkeys(("event_time", "read_at", "progress"))
+        self._minutes: list[Step] = []
+        self._is_resumed = command == "watch"
+
+    def note(self, piece: Piece, outcome: Outcome | None) -> None:
+        if outcome is None:
+            return
+        if len(self._minutes) > _MAX_UNWRITTEN_MINUTES:
+            self._minutes = regroup(self._minutes, traffic.MINUTE_S)[-_MAX_UNWRITTEN_MINUTES // 2 :]
+        self._latest |= {"read_at": time.time(), "progress": piece.progress if piece.backlog else None}
+        for passage in outcome.passages:
+            if "time" in passage.batch.fields.columns:
+                rows = passage.batch.fields.select("time", surprise=pl.Series(passage.surprises()))
+                self._minutes += steps_of(rows, traffic.MINUTE_S)
+                if len(times := rows["time"].drop_nulls()):
+                    self._latest["event_time"] = times[-1]
+
+    def write(self, database: Database) -> None:
+        traffic.add_minutes(database, self._run, regroup(self._minutes, traffic.MINUTE_S))
+        engine = self._engine.status()
+        if self._is_resumed:  # the engine takes up a saved kind only when its next record comes
+            engine["kinds"] = dict(
+                list((database.fact("kinds", {}) | engine["kinds"]).items())[-2 * MAX_KINDS :]
+            )
+            database.set_fact("kinds", engine["kinds"])
+        state = {"engine": engine, "in_use": self._feedback.in_use(), "unread_bytes": self._unread_bytes()}
+        lines = {"rejected_by_reason": dict(self._lines.rejected), "written_at": time.time()}
+        database.set_fact("latest_run", self._about | self._latest | state | lines)
+
+    def committed(self) -> None:
+        self._minutes = []

@@ -1,0 +1,1 @@
+"""Settings: the TOML file, flags, units and secrets."""

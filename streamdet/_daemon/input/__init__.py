@@ -1,0 +1,1 @@
+"""From sources' bytes to batches of records, in order."""

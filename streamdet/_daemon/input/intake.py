@@ -1,0 +1,201 @@
+"""Reads and parses on threads of their own, a bounded way ahead of the scoring.
+
+reader per lane -> Inbox -> parser -> queue of pieces -> whoever iterates
+"""
+
+from __future__ import annotations
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from streamdet._api.errors import UsageError
+from streamdet._api.source import Source
+from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.secrets import with_secrets
+from streamdet._daemon.input.decoder_setup import new_decoder
+from streamdet._daemon.input.inbox import Inbox
+from streamdet._daemon.input.line_counts import LineCounts, counted
+from streamdet._daemon.input.open_streams import OpenStreams
+from streamdet._daemon.input.opening import open_all
+from streamdet._daemon.input.piece import Piece, Receipt
+from streamdet._daemon.plugins.registry import Registry, accepting
+from streamdet._daemon.process import Failure
+from streamdet._state.checkpoints import Bookmark
+
+log = logging.getLogger("streamdet")
+
+_TICK_S = 0.1
+_IDLE_TICK_S = 0.25  # waking up is most of what an idle daemon costs
+_IDLE_PARSER_S = 1.0
+_READER_WAIT_S = 0.25
+_QUEUED_PIECES = 1
+
+
+class Intake:
+    """Followed sources are read side by side. Finished ones are read in order, so that replay repeats."""
+
+    def __init__(
+        self,
+        specs: Sequence[str],
+        config: Config,
+        registry: Registry,
+        *,
+        follow: bool = False,
+        from_start: bool = True,
+    ) -> None:
+        def new_source(spec: str) -> Source:
+            cls = accepting(registry.sources, spec)
+            options = with_secrets(config.sources.get(cls.name), f"sources.{cls.name}")
+            return cls(spec, options, follow=follow, from_start=from_start)
+
+        self._sources = [new_source(spec) for spec in (dict.fromkeys(specs) if follow else specs)]
+        self.follows = follow
+        self.acknowledging = [one for one in self._sources if type(one).acknowledge is not Source.acknowledge]
+        numbers = range(len(self._sources))
+        self._lanes = [[number] for number in numbers] if follow else [list(numbers)]
+        self._inbox = Inbox(len(self._lanes))
+        self._receipts: list[Receipt] = []
+        self._is_resumable = self._has_resumed = False
+        self._pieces: queue.Queue[Piece | None] = queue.Queue(_QUEUED_PIECES)
+        self._stopping = threading.Event()
+        self._abandoned = threading.Event()
+        self._readers: list[threading.Thread] = []
+        self._has_backlog = False
+        self._error: Exception | None = None
+        self.line_counts = LineCounts()
+        self.streams = OpenStreams(
+            partial(new_decoder, config=config, registry=registry, roles=config.roles()), self.line_counts
+        )
+
+    def give_receipts(self, bookmarks: Sequence[Bookmark] | None) -> None:
+        """Call before entering. With bookmarks, even none, sources keep positions and go on from these."""
+        self.streams.give_receipts([source.name for source in self._sources], bookmarks or ())
+        if bookmarks is not None:
+            self._is_resumable, self._has_resumed = True, any(one.parser for one in bookmarks)
+            for source in self._sources:
+                source.resume([one.position for one in bookmarks if one.source == source.name])
+
+    def keep_positions_in_memory(self) -> None:
+        """In place of `give_receipts`, for a `watch` without a state directory."""
+        if self.acknowledging:
+            self.give_receipts(None)
+        for source in self.acknowledging:
+            source.resume([])
+
+    def __enter__(self) -> Intake:
+        self._opened = open_all(self._sources)
+        self._readers = [self._start(self._read, lane) for lane in range(len(self._lanes))]
+        self._start(self._parse)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._abandoned.set()
+        self.stop()
+        deadline = time.monotonic() + 1
+        for reader in self._readers:
+            reader.join(max(0, deadline - time.monotonic()))
+        self._opened.close()
+
+    def __iter__(self) -> Iterator[Piece]:
+        """Yields an empty piece several times a second while nothing comes."""
+        wait_s = _TICK_S
+        while True:
+            try:
+                piece, wait_s = self._pieces.get(timeout=wait_s), _TICK_S
+            except queue.Empty:
+                piece, wait_s = Piece([], backlog=self._has_backlog), _IDLE_TICK_S
+            if piece is None:
+                break
+            yield piece
+        self.line_counts.report()
+        if self._error:
+            raise self._error
+
+    def stop(self) -> None:
+        """Read no more. Iteration ends after what has already been read."""
+        self._stopping.set()
+        self._inbox.release_readers()
+
+    def unread_bytes(self) -> int | None:
+        known = [size for source in self._sources if (size := source.unread_bytes()) is not None]
+        return sum(known) if known else None
+
+    def _progress(self) -> float | None:
+        known = [share for source in self._sources if (share := source.progress()) is not None]
+        return sum(known) / len(known) if known else None
+
+    def require_records(self) -> None:
+        if not self.line_counts.good and not self._has_resumed:
+            names = ", ".join("stdin" if source.spec == "-" else source.spec for source in self._sources[:3])
+            lines = (
+                f"{counted(self.line_counts.rejected, 'line')} rejected, {self.line_counts.skipped:,} skipped"
+            )
+            raise UsageError(f"found no records in {names} ({lines}).")
+
+    def _start(self, work: Callable[..., None], *args: object) -> threading.Thread:
+        thread = threading.Thread(target=work, args=args, name=work.__name__, daemon=True)
+        thread.start()
+        return thread
+
+    def _read(self, lane: int) -> None:
+        try:
+            for number in self._lanes[lane]:
+                source = self._sources[number]
+                while not self._stopping.is_set() and (chunks := source.poll(_READER_WAIT_S)) is not None:
+                    if chunks:
+                        self._inbox.put(lane, chunks, source=number)
+        except Exception as error:
+            self._fail(error, f"the {source.name} source")
+        finally:
+            self._inbox.close_lane()
+
+    def _parse(self) -> None:
+        wait_s = _TICK_S
+        try:
+            while not self._abandoned.is_set() and (taken := self._inbox.take(wait_s)) is not None:
+                self._has_backlog = any(chunk.backlog for _, chunk in taken)
+                self._deliver(piece for item in taken for piece in self.streams.feed(*item))
+                if self.follows:
+                    self._deliver(self.streams.settle())
+                self._deliver(self.streams.rest(is_live=self.follows))
+                self._hand_in_receipts()
+                self.line_counts.report_if_due()
+                wait_s = _TICK_S if taken or not self.streams.is_settled else _IDLE_PARSER_S
+            has_ended = self._is_resumable and not self._stopping.is_set()
+            self._deliver(self.streams.pause() if has_ended else self.streams.settle(everything=True))
+            self._hand_in_receipts()
+        except Exception as error:
+            self._fail(error, "parsing")
+        finally:
+            self._put(None)
+
+    def _deliver(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            self._receipts += piece.receipts
+            if piece.batches:
+                receipts, self._receipts = tuple(self._receipts), []
+                self._put(replace(piece, progress=self._progress(), receipts=receipts))
+
+    def _hand_in_receipts(self) -> None:
+        if self._receipts:
+            receipts, self._receipts = tuple(self._receipts), []
+            self._put(Piece([], backlog=self._has_backlog, receipts=receipts))
+
+    def _put(self, piece: Piece | None) -> None:
+        while not self._abandoned.is_set():
+            try:
+                return self._pieces.put(piece, timeout=_TICK_S)
+            except queue.Full:
+                continue
+        return None
+
+    def _fail(self, error: Exception, what: str) -> None:
+        self._error = self._error or (
+            error if isinstance(error, UsageError) else Failure(f"{what} failed: {error!r}")
+        )
+        self.stop()

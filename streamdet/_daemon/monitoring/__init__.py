@@ -1,0 +1,1 @@
+"""How a running daemon is doing: health, metrics and systemd."""

@@ -1,0 +1,78 @@
+"""How a running `watch` is doing, as one value that other threads may read."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from streamdet._daemon.input.line_counts import counted
+
+STALLED_S = 180.0  # longer than the engine waits for a fit
+
+
+@dataclass(frozen=True)
+class SinkHealth:
+    waiting: int
+    is_failing: bool
+    failures: int
+    results: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Health:
+    """Times named `*_at` are by the wall clock."""
+
+    taken: float = field(default_factory=time.monotonic)
+    is_ready: bool = False
+    good: int = 0
+    skipped: int = 0
+    rejected: dict[str, int] = field(default_factory=dict)
+    losses: dict[str, int] = field(default_factory=dict)
+    per_second: float = 0.0
+    last_record_at: float | None = None
+    lag_s: float | None = None
+    backlog_read: float = 1.0
+    unread_bytes: int | None = None
+    engine: dict[str, Any] = field(default_factory=dict)
+    alerts: dict[str, int] = field(default_factory=dict)
+    sinks: dict[str, SinkHealth] = field(default_factory=dict)
+
+    @property
+    def age_s(self) -> float:
+        return time.monotonic() - self.taken
+
+    def health(self) -> str:
+        return "starting" if not self.is_ready else "stalled" if self.age_s > STALLED_S else "ok"
+
+    def line(self) -> str:
+        """For the terminal and `systemctl status`. Trouble comes first, as the end may be cut off."""
+        kinds = self.engine.get("kinds", {}).values()
+        if not kinds:
+            state = "waiting for records"
+        elif any(kind["detectors"] for kind in kinds):
+            state = "watching"
+        elif (share := max(kind["records"] / kind["warm_up"] for kind in kinds)) < 1:
+            state = f"warming up {share:.0%}"
+        else:
+            state = "not scoring"
+        failing = [
+            f"{name} failing ({one.waiting:,} waiting)" for name, one in self.sinks.items() if one.is_failing
+        ]
+        quiet_s = time.time() - self.last_record_at if self.last_record_at else 0
+        rejected = sum(self.rejected.values())
+        parts = [
+            state,
+            *failing,
+            counted(self.good, "record"),
+            f"none for {_rounded(quiet_s)}" if quiet_s >= 10 else f"{self.per_second:,.0f}/s",
+            counted(sum(self.alerts.values()), "alert"),
+            f"{rejected:,} rejected" if rejected else "",
+        ]
+        return " | ".join(filter(None, parts))
+
+
+def _rounded(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"

@@ -1,0 +1,204 @@
+"""The sinks of a run.
+
+stage(outcome) -> the committer commits -> send() -> each sink's queue -> finish()
+"""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import product
+from typing import TYPE_CHECKING
+
+from streamdet._api.errors import UsageError
+from streamdet._api.sink import Alert
+from streamdet._daemon.commit.committer import Committer, StateCommitter
+from streamdet._daemon.commit.outbox import Outbox
+from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.secrets import Secrets
+from streamdet._daemon.input.line_counts import counted
+from streamdet._daemon.output.destinations import Destination, destinations
+from streamdet._daemon.output.sink_queue import QueuedAlert, SinkQueue, describe
+from streamdet._daemon.plugins.registry import Registry
+from streamdet._daemon.process import Failure
+from streamdet._state.outbox import pack
+
+if TYPE_CHECKING:
+    from streamdet._engine.engine import Outcome
+
+log = logging.getLogger("streamdet")
+
+_LAST_CHANCE_S = 1.0  # with the three seconds for scoring, a stop takes under five
+_MAX_REPEATED_INCIDENTS = 1000
+
+
+class Outputs:
+    def __init__(
+        self,
+        config: Config,
+        registry: Registry,
+        committer: Committer | None = None,
+        *,
+        keep_local: bool = True,
+    ) -> None:
+        """Without `keep_local`, what stdout or a file has not taken is not kept for the next run."""
+        self._secrets = Secrets()
+        self._destinations = destinations(config, registry, self._secrets)
+        self._outbox: Outbox | None = None
+        if isinstance(committer, StateCommitter):
+            self._outbox = Outbox(committer.database, self._destinations)
+            committer.parts.append(self._outbox)
+        self._keep_local = keep_local
+        self.last_number = self._outbox.last_number if self._outbox else 0
+        self._unsettled: OrderedDict[int, None] = OrderedDict()
+        """The numbers of the alerts that are staged or queued, lowest first."""
+        self._settling = threading.Lock()
+        self.queues = [SinkQueue(one, self._secrets.redact, self._settler(one)) for one in self._destinations]
+        self._staged: dict[SinkQueue, list[QueuedAlert]] = {}
+        self._open_incidents: OrderedDict[tuple[SinkQueue, str], tuple[Alert, float]] = OrderedDict()
+        self._has_finished = False
+        self.sent = 0
+
+    def __enter__(self) -> Outputs:
+        with ExitStack() as opened:
+            for handler in logging.root.handlers:
+                handler.addFilter(self._secrets)
+                opened.callback(handler.removeFilter, self._secrets)
+            left_over = {
+                sink_queue: outbox.left_over(sink_queue.destination)
+                for sink_queue in self.queues
+                if (outbox := self._keeper(sink_queue.destination))
+            }
+            numbers = sorted(queued.number for alerts in left_over.values() for queued in alerts)
+            self._unsettled = OrderedDict.fromkeys(numbers)
+            for sink_queue in self.queues:
+                open_sink(sink_queue.destination, self._secrets)
+                sink_queue.start(left_over.get(sink_queue, ()))
+                opened.callback(sink_queue.stop)
+            self._opened = opened.pop_all()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        with self._opened:
+            if not self._has_finished:
+                # A reader that has had enough is no reason to cheat the other sinks.
+                self.finish(in_a_hurry=kind is not BrokenPipeError)
+
+    def stage(self, outcome: Outcome | None) -> None:
+        """Call before the committer records the outcome, so that one transaction holds both."""
+        if outcome:
+            self._stage(outcome.alerts)
+            self._repeat(outcome.counts)
+
+    def send(self, alerts: Iterable[Alert] = ()) -> None:
+        """Queue what was staged, and these alerts. Waits while the queue of a working sink is full."""
+        self._stage(alerts)
+        if self._staged and self._outbox:
+            self._outbox.save(now=True)
+        staged, self._staged = self._staged, {}
+        for sink_queue, queued in staged.items():
+            sink_queue.put(queued)
+
+    def check(self) -> None:
+        """Call several times a second."""
+        if self._outbox:
+            self._outbox.save()
+        for sink_queue in self.queues:
+            if sink_queue.reader_left:
+                raise BrokenPipeError
+            sink_queue.destination.sink.check()
+
+    def has_settled(self, number: int) -> bool:
+        """Whether every queued alert up to this one has been delivered, or given up for good."""
+        with self._settling:
+            return next(iter(self._unsettled), number + 1) > number
+
+    def reopen(self) -> None:
+        """Have each sink reopen its files before its next alert. Safe in a signal handler."""
+        for sink_queue in self.queues:
+            sink_queue.reopen()
+
+    def finish(self, *, in_a_hurry: bool = False) -> None:
+        """Deliver all that waits, or raise `Failure`. In a hurry, it takes a second and only warns."""
+        began = time.monotonic()
+        for sink_queue in self.queues:
+            sink_queue.hurry()
+        for sink_queue in self.queues:
+            sink_queue.drain(began, began + _LAST_CHANCE_S if in_a_hurry else float("inf"))
+        self._has_finished = True
+        is_saved = self._outbox is not None and self._outbox.save(now=True)
+        listening = [sink_queue for sink_queue in self.queues if not sink_queue.reader_left]
+        shortfalls = [text for sink_queue in listening if (text := self._shortfall(sink_queue, is_saved))]
+        if shortfalls and not in_a_hurry:
+            raise Failure("; ".join(shortfalls) + ".")
+        for text in shortfalls:
+            log.warning("%s", text)
+
+    def _keeper(self, destination: Destination) -> Outbox | None:
+        return self._outbox if self._keep_local or not destination.sink.local else None
+
+    def _settler(self, destination: Destination) -> Callable[[int], None]:
+        def settle(number: int) -> None:
+            if outbox := self._keeper(destination):
+                outbox.settle(number)
+            with self._settling:
+                self._unsettled.pop(number, None)
+
+        return settle
+
+    def _stage(self, alerts: Iterable[Alert]) -> None:
+        for alert in alerts:
+            self.sent += 1
+            packed = pack(alert)
+            for sink_queue in self.queues:
+                if sink_queue.destination.wants(alert):
+                    self._address(sink_queue, alert, packed)
+
+    def _address(self, sink_queue: SinkQueue, alert: Alert, packed: str) -> None:
+        self.last_number += 1
+        queued = QueuedAlert(self.last_number, alert, len(packed))
+        with self._settling:
+            self._unsettled[queued.number] = None
+        self._staged.setdefault(sink_queue, []).append(queued)
+        if outbox := self._keeper(sink_queue.destination):
+            outbox.add(sink_queue.destination, queued.number, packed)
+        if repeat_s := sink_queue.destination.sink.repeat_s:
+            self._open_incidents[sink_queue, alert.incident] = alert, time.monotonic() + repeat_s
+            self._open_incidents.move_to_end((sink_queue, alert.incident))
+            if len(self._open_incidents) > _MAX_REPEATED_INCIDENTS:
+                self._open_incidents.popitem(last=False)
+
+    def _repeat(self, counts: Mapping[str, int]) -> None:
+        for sink_queue, incident in product(self.queues, counts):
+            alert, due = self._open_incidents.get((sink_queue, incident), (None, 0.0))
+            if alert and time.monotonic() >= due and not sink_queue.waiting:
+                alert = replace(alert, count=counts[incident])
+                self._address(sink_queue, alert, pack(alert))
+
+    def _shortfall(self, sink_queue: SinkQueue, is_saved: bool) -> str:
+        left, counts = sink_queue.waiting, sink_queue.counts
+        fate = (
+            "kept for the next run" if is_saved and self._keeper(sink_queue.destination) else "not delivered"
+        )
+        numbers = {fate: left, "refused": counts["refused"], "dropped from a full queue": counts["dropped"]}
+        told = ", ".join(f"{counted(number, 'alert')} {what}" for what, number in numbers.items() if number)
+        return (
+            told
+            and f"sink {sink_queue.destination.label}: {told} ({sink_queue.problem or 'it is still busy'})"
+        )
+
+
+def open_sink(destination: Destination, secrets: Secrets) -> None:
+    try:
+        destination.sink.open()
+    except UsageError as error:
+        raise UsageError(secrets.redact(str(error))) from None
+    except Exception as error:
+        raise UsageError(
+            secrets.redact(f"cannot open sink {destination.label}: {describe(error)}.")
+        ) from None

@@ -1,0 +1,1 @@
+"""From findings to incidents and alerts, for all kinds of record together."""

@@ -1,0 +1,1 @@
+"""From surprises to findings."""

@@ -1,0 +1,87 @@
+"""From one kind of record's surprises to findings."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from streamdet._engine.evidence.episodes import Evidence, Least, SpecialistEvidence, Weights, evidence_of
+from streamdet._engine.evidence.findings import Finding, Scored, explain
+from streamdet._engine.evidence.leaders import Leaders
+from streamdet._engine.models.ensemble import FittedDetector
+
+
+@dataclass
+class Judgement:
+    suspect: np.ndarray
+    """The rows to keep out of the window."""
+    findings: list[Finding] = field(default_factory=list)
+    counts: dict[Hashable, int] = field(default_factory=dict)
+    """The records so far of each episode that has had a finding."""
+    members: list[tuple[Hashable, np.ndarray]] = field(default_factory=list)
+    """Each such episode's strange records, as places in the batch."""
+
+
+class Judge:
+    def __init__(self, least: Least, leaders: Leaders, *, group: bool) -> None:
+        self._least, self._leaders, self._group = least, leaders, group
+        self._evidence = Evidence(least)
+        self._specialist_evidence: dict[str, SpecialistEvidence] = {}
+
+    def memory(self, specialists: Iterable[str]) -> dict[str, object]:
+        """What a checkpoint must hold."""
+        return {
+            "general": self._evidence,
+            "specialists": {name: self._evidence_of(name) for name in specialists},
+        }
+
+    def _evidence_of(self, specialist: str) -> SpecialistEvidence:
+        if specialist not in self._specialist_evidence:
+            self._specialist_evidence[specialist] = SpecialistEvidence(self._least)
+        return self._specialist_evidence[specialist]
+
+    def judge(self, scored: Scored) -> Judgement:
+        general = self._evidence.weigh(scored.rows, scored.first_index, scored.surprises, scored.themes)
+        judgement = Judgement(general.suspect)
+        self._note(judgement, scored, None, general)
+        for member in scored.ensemble.specialists:
+            surprise = scored.surprises.detectors[member.name]
+            weights = self._evidence_of(member.name).weigh(scored.rows, scored.first_index, surprise)
+            self._note(judgement, scored, member, weights)
+        return judgement
+
+    def _note(
+        self, judgement: Judgement, scored: Scored, specialist: FittedDetector | None, weights: Weights
+    ) -> None:
+        if not self._group:
+            weights = self._each_alone(scored, specialist, weights)
+        tell = partial(explain, scored, specialist, weights)
+        judgement.findings += tell(np.flatnonzero(weights.report))
+
+        keys = scored.rows.entities if "entity" in scored.batch.fields.columns else weights.episode
+        best = self._leaders.contenders(keys, weights.evidence)
+        self._leaders.enter(keys[best], weights.evidence[best], [finding.alert for finding in tell(best)])
+
+        ongoing = np.flatnonzero(weights.ongoing)
+        ongoing = ongoing[np.argsort(weights.episode[ongoing], kind="stable")]
+        episodes, starts = np.unique(weights.episode[ongoing], return_index=True)
+        for episode, rows in zip(episodes.tolist(), np.split(ongoing, starts)[1:], strict=True):
+            key = scored.episode_key(specialist, episode)
+            judgement.counts[key] = int(weights.records[rows[-1]])
+            judgement.members.append((key, scored.offset + rows))
+
+    def _each_alone(self, scored: Scored, specialist: FittedDetector | None, weights: Weights) -> Weights:
+        """For `--no-group`: each record is its own episode, told by whichever track scored it highest."""
+        fused, general = scored.surprises.fused, scored.surprises.general
+        own = general == fused
+        if specialist:
+            own = ~own & (scored.surprises.detectors[specialist.name] == fused)
+        evidence = evidence_of(fused)
+        return weights._replace(
+            evidence=evidence * own,
+            episode=scored.first_index + 1 + np.arange(len(own)),
+            records=np.ones(len(own), np.int64),
+            report=own & (evidence >= self._least.evidence) & (fused >= self._least.surprise),
+            ongoing=np.zeros(len(own), bool),
+        )

@@ -1,0 +1,1 @@
+"""The window, the detectors that are fitted on it, and the fusion of their ranks."""

@@ -1,0 +1,106 @@
+"""`streamdet explain`."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Any
+
+from streamdet._api.sink import rfc3339
+from streamdet._state import incidents
+from streamdet._state.database import visit
+from streamdet._state.incidents import Incident
+from streamdet._views import terminal
+from streamdet._views.listing import headline
+from streamdet._views.series import series_of
+from streamdet._views.wording import amount, cell, feedback_command, moment, plural, rarity, span
+
+_BLOCKS = " ▁▂▃▄▅▆▇█"
+_COLUMNS = 60
+_NAMES = 6
+
+
+def explain(directory: Path, typed_id: str, *, as_json: bool, most_records: int | None) -> None:
+    with visit(directory) as database:
+        incident = incidents.find(database, typed_id)
+        records = incidents.records(database, incident, most_records)
+    if as_json:
+        terminal.show_json(_as_dict(incident, records))
+        return
+    headline(incident, incident.id)
+    _show_reasons(incident.alert)
+    _show_timeline(incident)
+    for title, names in (("Peers", incident.activity.peers), ("Ports", incident.activity.ports)):
+        if names:
+            terminal.heading(title)
+            terminal.table(
+                [(name, plural(n, "record")) for name, n in leading(names, incident.activity.records, _NAMES)]
+            )
+    terminal.heading("Detectors")
+    ranks = [*sorted(incident.alert["detectors"].items(), key=lambda one: -one[1])]
+    ranks.append(("fused", incident.alert["rank"]))
+    terminal.table([(name, f"rank {rank}", rarity(rank)) for name, rank in ranks])
+    terminal.line()
+    if records:
+        terminal.line(("bold", f"Records ({len(records)} of {incident.count:,})"))
+    for record in records:
+        terminal.paragraph(" ".join(f"{name}={cell(value)}" for name, value in record.items()))
+        terminal.line()
+    terminal.line(("bold", "Change the verdict" if incident.verdict else "Give a verdict"))
+    for verdict in ("bad", "ok", "--undo"):
+        if verdict != (incident.verdict or "--undo"):
+            terminal.line(feedback_command(incident.id, verdict, directory), indent=2)
+
+
+def leading(names: dict[str, int], records: int, size: int) -> list[tuple[str, int]]:
+    """The commonest names, and then all other records as one."""
+    first = list(names.items())[:size]
+    rest = records - sum(count for _, count in first)
+    return [*first, ("all others", rest)] if first and rest > 0 else first
+
+
+def _as_dict(incident: Incident, records: list[dict[str, Any]]) -> dict[str, Any]:
+    activity = incident.activity
+    timeline = [{"time": rfc3339(time), "records": n, "surprise": peak} for time, n, peak in activity.steps]
+    return incident.to_dict() | {
+        "timeline": timeline,
+        "timeline_step_s": activity.step_s,
+        "peers": activity.peers,
+        "ports": activity.ports,
+        "records": records,
+    }
+
+
+def _show_reasons(alert: dict[str, Any]) -> None:
+    terminal.heading(f"Reasons, at its strongest ({alert['time']})" if alert["time"] else "Reasons")
+    terminal.table(
+        [
+            (
+                one["feature"],
+                amount(one["value"]),
+                "" if one["usual"] is None else f"usual {amount(one['usual'])}",
+            )
+            for one in alert["reasons"]
+        ]
+    )
+
+
+def _show_timeline(incident: Incident) -> None:
+    series = series_of(
+        incident.activity.steps, incident.activity.step_s, min(_COLUMNS, terminal.width() - 26)
+    )
+    if series is None:
+        return
+    terminal.heading(f"Timeline ({span(series.step_s)} a column)")
+    terminal.table(
+        [
+            ("records", _sparkline(series.records), f"peak {max(series.records):,}"),
+            ("surprise", _sparkline(series.peaks), f"peak {max(series.peaks):.1f}"),
+        ]
+    )
+    terminal.paragraph(f"{moment(series.start)} to {moment(series.end)} UTC", style="dim")
+
+
+def _sparkline(values: list[int] | list[float]) -> str:
+    top = max(values) or 1
+    return "".join(_BLOCKS[math.ceil(value / top * (len(_BLOCKS) - 1))] for value in values)

@@ -1,0 +1,52 @@
+"""Text columns as raw bytes, and as keys that are the same in every run and release."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from streamdet.counting._table import kernel, mix
+
+
+class Text(NamedTuple):
+    """A column's values end to end, and where each ends. Null is empty."""
+
+    data: np.ndarray
+    ends: np.ndarray
+
+    def keys(self) -> np.ndarray:
+        keys = np.empty(len(self.ends), np.int64)
+        _hash_each(self.data, self.ends, keys)
+        return keys
+
+
+def as_bytes(column: pl.Series) -> Text:
+    text = pl.first().cast(pl.String).fill_null("")
+    packed = column.to_frame().select(text.str.join("").cast(pl.Binary), ends=text.str.len_bytes().implode())
+    return Text(
+        np.frombuffer(packed.item(0, 0), np.uint8), np.cumsum(packed.item(0, 1).to_numpy(), dtype=np.int64)
+    )
+
+
+def text_keys(column: pl.Series) -> np.ndarray:
+    return as_bytes(column).keys()
+
+
+def numbers(frame: pl.DataFrame, name: str, missing: float = np.nan) -> np.ndarray:
+    """A column as a fresh float64 array, whether or not the frame has it."""
+    if name not in frame.columns:
+        return np.full(len(frame), missing)
+    values = np.array(frame[name].cast(pl.Float64, strict=False).to_numpy())
+    values[~np.isfinite(values)] = missing
+    return values
+
+
+@kernel
+def _hash_each(data: np.ndarray, ends: np.ndarray, keys: np.ndarray) -> None:
+    start = 0
+    for row in range(len(ends)):
+        fnv = np.uint64(0xCBF29CE484222325)
+        for at in range(start, ends[row]):
+            fnv = (fnv ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
+        keys[row] = mix(int(np.int64(fnv >> np.uint64(1))), 0)
+        start = ends[row]

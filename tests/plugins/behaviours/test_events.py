@@ -1,0 +1,71 @@
+"""What the feature sets of lookups, requests and messages promise."""
+
+import json
+from random import Random
+
+import numpy as np
+import polars as pl
+import pytest
+
+from streamdet._engine.features import feature_set_for
+from streamdet._engine.features.names import domains_of
+from streamdet._engine.features.templates import Templates
+from streamdet._engine.settings import Settings
+from support import logs
+from support.decoding import decoder
+
+RNG = Random(0)
+PROBES = logs.burst("10.0.1.10", logs.LATE, 50, "GET", "/{}.php", 404)
+LOGS = {
+    "dns": logs.zeek_dns(logs.lookups(RNG, count=300) + logs.tunnel(RNG, "10.0.1.10")),
+    "http": logs.zeek_http(logs.requests(RNG, count=300) + PROBES),
+    "tls": logs.eve_tls(logs.lookups(RNG, count=300) + logs.generated_lookups(RNG, "10.0.1.10")),
+    "access": logs.combined(logs.site_requests(RNG, 50) + PROBES),
+    "syslog": logs.syslog(
+        [
+            *logs.messages(RNG, 1500),
+            *logs.guesses("192.0.2.9", logs.LATE, 30),
+            (logs.LATE, "new", "news"),
+        ]
+    ),
+}
+
+
+def matrix_of(log, cuts):
+    reader, edges = decoder(), [0, *cuts, len(log)]
+    parts = [reader.feed(log[start:end].encode()) for start, end in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
+    batches = [batch for parsed in (*parts, reader.finish()) for batch in parsed.batches]
+    features = feature_set_for(batches[0], Settings())
+    return np.concatenate([features.extract(batch).matrix for batch in batches])
+
+
+@pytest.mark.parametrize("kind", LOGS)
+def test_features_do_not_depend_on_the_batches(kind):
+    log = LOGS[kind]
+    whole = matrix_of(log, [])
+    assert np.isfinite(whole).all()
+    assert whole.any(axis=0).sum() >= 2
+    assert np.array_equal(whole, matrix_of(log, sorted(Random(kind).sample(range(len(log)), 30))))
+
+
+def test_a_domain_is_what_its_owner_registered():
+    names = [
+        "a.b.example.org",
+        "www.shop.co.uk",
+        "printer.local",
+        "1.2.0.192.in-addr.arpa",
+        "192.0.2.1",
+        "wpad",
+    ]
+    assert domains_of(pl.Series(names)).to_list() == ["example.org", "shop.co.uk", "", "", "", ""]
+
+
+def numbers(templates, *messages):
+    return templates.numbers(pl.Series(["app"] * len(messages)), pl.Series(messages), np.zeros(len(messages)))
+
+
+def test_messages_share_a_template_whatever_their_values_also_after_a_restore():
+    first, second = Templates(), Templates()
+    before = numbers(first, "lease 17 given to ana", "disk is full", "lease 9 given to bo", "disk is full")
+    second.restore(json.loads(json.dumps(first.state())))
+    assert [*before, *numbers(second, "lease 3 given to cy", "fan has stopped")] == [1, 2, 1, 2, 1, 3]
