@@ -1,9 +1,11 @@
 """The plugin API. With `streamdet.methods`, `.testing` and `.spark`, this is all that is public."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from streamdet._lazy import lazy_names
 
 if TYPE_CHECKING:
+    from streamdet._api.alert import Alert, Reason
     from streamdet._api.behaviour import Behaviour
     from streamdet._api.detector import (
         Detector,
@@ -18,8 +20,9 @@ if TYPE_CHECKING:
     from streamdet._api.kind import Kind
     from streamdet._api.message import MessageParser
     from streamdet._api.options import Options
-    from streamdet._api.sink import Alert, DeliveryError, Reason, Sink, printable
+    from streamdet._api.sink import DeliveryError, Sink
     from streamdet._api.source import Chunk, Source
+    from streamdet._text.escaping import printable
 
 __all__ = [
     "Alert",
@@ -47,26 +50,30 @@ __all__ = [
     "printable",
 ]
 
-_API_MODULES = (
-    "errors",
-    "hooks",
-    "options",
-    "source",
-    "sink",
-    "detector",
-    "format",
-    "message",
-    "kind",
-    "behaviour",
-)
+_HOMES = {
+    "Alert": "._api.alert",
+    "Batch": "._api.format",
+    "Behaviour": "._api.behaviour",
+    "Chunk": "._api.source",
+    "DeliveryError": "._api.sink",
+    "Detector": "._api.detector",
+    "Feature": "._api.detector",
+    "Format": "._api.format",
+    "Kind": "._api.kind",
+    "MessageParser": "._api.message",
+    "OnlineDetector": "._api.detector",
+    "Options": "._api.options",
+    "Parsed": "._api.format",
+    "Reason": "._api.alert",
+    "Rejection": "._api.format",
+    "Roles": "._api.format",
+    "Sink": "._api.sink",
+    "SitOut": "._api.detector",
+    "Source": "._api.source",
+    "SupervisedDetector": "._api.detector",
+    "UsageError": "._api.errors",
+    "hookimpl": "._api.hooks",
+    "printable": "._text.escaping",
+}
 
-
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that `streamdet --help` does not wait for pydantic and numpy.
-    if name in __all__:
-        for module_name in _API_MODULES:
-            module = import_module(f"streamdet._api.{module_name}")
-            if hasattr(module, name):
-                globals()[name] = getattr(module, name)
-                return globals()[name]
-    raise AttributeError(f"module 'streamdet' has no attribute {name!r}")
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

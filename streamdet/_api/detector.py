@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from streamdet._api.alert import Reason
 from streamdet._api.options import Component
-from streamdet._api.sink import Reason
 
 
 @dataclass(frozen=True)

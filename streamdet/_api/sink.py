@@ -1,82 +1,14 @@
-"""Alerts, and the sinks that deliver them."""
+"""Sinks, which deliver alerts."""
 
 from __future__ import annotations
 
-import json
-from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar
 
 from pydantic import Field
 
+from streamdet._api.alert import Alert, Severity
 from streamdet._api.options import Component, Options
-
-Severity = Literal["low", "medium", "high", "critical"]
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)
-
-# Where medium, high and critical begin.
-_SURPRISE_STEPS = (4.0, 6.0, 9.0)
-_EVIDENCE_STEPS = (8.0, 20.0, 50.0)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reason:
-    """A feature that drove the score, in the log's own units."""
-
-    feature: str
-    value: float | str | None
-    usual: float | str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Alert:
-    """An incident, as it stood when it crossed the threshold. Its text comes from the log: escape it."""
-
-    id: str
-    time: float | None
-    """Event time in seconds since 1970 UTC, or None for a log without times."""
-    entity: str | None
-    rank: float
-    surprise: float
-    summary: str
-    reasons: tuple[Reason, ...]
-    detectors: dict[str, float]
-    count: int
-    record: dict[str, Any]
-    behaviour: str
-    """What kind of thing happened, such as `scan` or `beacon`."""
-    evidence: float
-    """The entity's surprise summed over time. Incidents are ordered by it."""
-    incident: str
-    """The `id` of the alert that opened the incident."""
-    fields: dict[str, Any] = field(default_factory=dict, compare=False)
-    """The record's common fields, as in `Batch.fields`, for encodings with a schema of their own."""
-
-    @property
-    def severity(self) -> Severity:
-        """By one record's surprise or by the evidence over time, whichever says more."""
-        steps = bisect_right(_SURPRISE_STEPS, self.surprise), bisect_right(_EVIDENCE_STEPS, self.evidence)
-        return SEVERITIES[max(steps)]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The alert's output fields, ready for JSON."""
-        reasons = [dict(vars(reason)) for reason in self.reasons]
-        shown = {**vars(self), "time": rfc3339(self.time), "reasons": reasons, "severity": self.severity}
-        del shown["fields"]
-        return shown
-
-
-def rfc3339(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    return datetime.fromtimestamp(int(seconds // 1), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def printable(text: str) -> str:
-    """Log text made safe for a terminal: control characters become visible escapes, as in JSON."""
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
 
 
 class DeliveryError(Exception):

@@ -95,7 +95,7 @@ def _print_version() -> int:
 
 
 def _complain(message: str, status: int) -> int:
-    from streamdet._api.sink import printable
+    from streamdet._text.escaping import printable
 
     print(f"streamdet: error: {printable(message)}", file=sys.stderr)
     return status

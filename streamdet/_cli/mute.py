@@ -69,7 +69,8 @@ def mute(
 
 
 def _expiry(duration: str | None, until: str | None) -> float | None:
-    from streamdet._state.times import parse_duration, parse_moment
+    from streamdet._text.durations import parse_duration
+    from streamdet._text.moments import parse_moment
 
     now = time.time()
     if until is None:

@@ -72,7 +72,7 @@ def selection(
 ) -> "Selection":
     from streamdet._state.addresses import parse_entity
     from streamdet._state.incidents import Selection
-    from streamdet._state.times import parse_moment
+    from streamdet._text.moments import parse_moment
 
     now = time.time()
     start = None if since is None else parsed("--since", since, lambda text: parse_moment(text, now))

@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from streamdet._api.errors import UsageError
-from streamdet._api.sink import rfc3339
 from streamdet._commands import synthetic
 from streamdet._commands.watch import watch
 from streamdet._daemon.session import Session
+from streamdet._text.moments import rfc3339
 
 log = logging.getLogger("streamdet")
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from streamdet._api.errors import UsageError
-from streamdet._api.sink import printable
 from streamdet._daemon.config.toml_file import VERSION
 from streamdet._daemon.plugins.registry import accepting
 from streamdet._daemon.session import Session
+from streamdet._text.escaping import printable
 
 log = logging.getLogger("streamdet")
 

@@ -12,10 +12,11 @@ from typing import Any
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
-from streamdet._api.sink import printable, rfc3339
 from streamdet._daemon.input.intake import Intake
-from streamdet._daemon.input.line_counts import counted
 from streamdet._daemon.session import Session
+from streamdet._text.amounts import counted
+from streamdet._text.escaping import printable
+from streamdet._text.moments import rfc3339
 
 _MAX_KINDS = 100
 _LABEL_WIDTH = 12

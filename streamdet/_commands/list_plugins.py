@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from streamdet._api.sink import printable
 from streamdet._daemon.console import Console
 from streamdet._daemon.plugins.files import load_plugin_file
 from streamdet._daemon.plugins.registry import Registry, summary
+from streamdet._text.escaping import printable
 
 
 def list_plugins(files: Sequence[str] = (), *, as_json: bool = False) -> None:

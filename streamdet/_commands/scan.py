@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from streamdet._api.sink import Alert
+from streamdet._api.alert import Alert
 from streamdet._daemon.commit.committer import open_committer
-from streamdet._daemon.input.line_counts import counted
 from streamdet._daemon.output.outputs import Outputs
 from streamdet._daemon.session import Session, sum_up
+from streamdet._text.amounts import counted
 
 
 def scan(session: Session, files: Sequence[str], top: int | None = None) -> None:

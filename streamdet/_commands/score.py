@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from streamdet._api.sink import printable
 from streamdet._daemon.session import Session, sum_up
+from streamdet._text.escaping import printable
 
 
 def score(session: Session, files: Sequence[str]) -> None:

@@ -10,16 +10,17 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from uuid import uuid4
 
+from streamdet._api.alert import Alert
 from streamdet._api.errors import UsageError
-from streamdet._api.sink import Alert, printable
 from streamdet._daemon.config.secrets import Secrets, with_secrets
-from streamdet._daemon.input.line_counts import counted
 from streamdet._daemon.output.destinations import Destination, destinations
 from streamdet._daemon.output.outputs import open_sink
 from streamdet._daemon.output.sink_queue import describe
 from streamdet._daemon.plugins.registry import accepting
 from streamdet._daemon.process import Failure
 from streamdet._daemon.session import Session
+from streamdet._text.amounts import counted
+from streamdet._text.escaping import printable
 
 log = logging.getLogger("streamdet")
 

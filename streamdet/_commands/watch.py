@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 
 from streamdet._daemon.commit.acknowledgements import Acknowledgements
 from streamdet._daemon.commit.committer import open_committer
-from streamdet._daemon.input.line_counts import LineCounts, counted
+from streamdet._daemon.input.line_counts import LineCounts
 from streamdet._daemon.input.piece import Piece, Receipt
 from streamdet._daemon.monitoring.monitor import Monitor
 from streamdet._daemon.output.outputs import Outputs
 from streamdet._daemon.process import on_hangup, shorten_pauses, stopping_gently
 from streamdet._daemon.session import Session, sum_up
+from streamdet._text.amounts import counted
 
 if TYPE_CHECKING:
     from streamdet._engine.engine import Engine

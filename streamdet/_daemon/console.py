@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from streamdet._api.sink import printable
+from streamdet._text.escaping import printable
 
 _BURST = 10
 _PERIOD_S = 10.0

@@ -13,10 +13,10 @@ from streamdet._daemon.config.load import Config, load_config
 from streamdet._daemon.console import Console
 from streamdet._daemon.fit_threads import FitThreads
 from streamdet._daemon.input.intake import Intake
-from streamdet._daemon.input.line_counts import counted
 from streamdet._daemon.input.piece import Piece
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._daemon.training import train
+from streamdet._text.amounts import counted
 
 if TYPE_CHECKING:
     from streamdet._engine.engine import Engine, Outcome

@@ -12,8 +12,8 @@ from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
 from streamdet._daemon.config.load import Config
 from streamdet._daemon.input.intake import Intake
-from streamdet._daemon.input.line_counts import counted
 from streamdet._daemon.plugins.registry import Registry
+from streamdet._text.amounts import counted
 
 if TYPE_CHECKING:
     from streamdet._engine.engine import Engine

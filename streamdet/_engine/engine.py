@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from streamdet._api.alert import Alert
 from streamdet._api.format import Batch
-from streamdet._api.sink import Alert
 from streamdet._engine.alerts.alarm import Alarm
 from streamdet._engine.checkpoint import Checkpoint, Ledger
 from streamdet._engine.evidence.judge import Judge

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from streamdet._api.sink import Alert
+from streamdet._api.alert import Alert
 from streamdet._engine.alerts.sightings import Decisions, Sighting
 from streamdet._engine.evidence.findings import Scored
 from streamdet._engine.lane import Passage

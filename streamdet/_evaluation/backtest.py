@@ -12,7 +12,6 @@ import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from streamdet._api.errors import UsageError
-from streamdet._api.sink import rfc3339
 from streamdet._daemon.session import Session, sum_up
 from streamdet._daemon.training import is_attack
 from streamdet._engine.alerts.alarm import Alarm
@@ -20,6 +19,7 @@ from streamdet._engine.engine import Outcome
 from streamdet._engine.evidence.findings import Scored
 from streamdet._engine.models.ensemble import Ensemble
 from streamdet._engine.settings import Settings
+from streamdet._text.moments import rfc3339
 from streamdet.counting._keys import numbers
 from streamdet.methods._fusion import AGGREGATORS
 

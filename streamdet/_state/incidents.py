@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from streamdet._api.errors import UsageError
-from streamdet._api.sink import rfc3339
 from streamdet._state.activity import Activity
 from streamdet._state.addresses import covers
 from streamdet._state.database import Database
+from streamdet._text.moments import rfc3339
 
 _SELECT = "SELECT incidents.*, bad, note, given_at FROM incidents LEFT JOIN verdicts ON incident = id"
 _ORDERS = {"evidence": "evidence DESC, id", "time": "time DESC, incidents.rowid DESC"}

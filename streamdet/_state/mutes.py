@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from streamdet._api.errors import UsageError
-from streamdet._api.sink import rfc3339
 from streamdet._state.addresses import covers
 from streamdet._state.database import Database, to_json
+from streamdet._text.moments import rfc3339
 
 MAX_MUTES = 1000
 

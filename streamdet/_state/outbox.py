@@ -6,7 +6,7 @@ import json
 import time
 from collections.abc import Collection, Iterable
 
-from streamdet._api.sink import Alert, Reason
+from streamdet._api.alert import Alert, Reason
 from streamdet._state.database import Database, Values, to_json
 
 UNCLAIMED_DAYS = 7

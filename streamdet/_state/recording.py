@@ -6,7 +6,7 @@ import json
 import time
 from typing import Any
 
-from streamdet._api.sink import Alert
+from streamdet._api.alert import Alert
 from streamdet._state.activity import MAX_NAMES, Activity
 from streamdet._state.database import Database, to_json
 

@@ -20,10 +20,10 @@ import jinja2
 from markupsafe import Markup
 
 from streamdet._api.errors import UsageError
-from streamdet._api.sink import printable
 from streamdet._state import incidents, mutes, traffic
 from streamdet._state.database import Database, visit
 from streamdet._state.incidents import Incident, Selection
+from streamdet._text.escaping import printable
 from streamdet._views import charts, terminal, wording
 from streamdet._views.series import Series, series_of
 from streamdet._views.story import leading

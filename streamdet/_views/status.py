@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from streamdet._api.sink import rfc3339
 from streamdet._state import incidents, lock, mutes, outbox, traffic
 from streamdet._state.database import Database, visit
+from streamdet._text.moments import rfc3339
 from streamdet._views import terminal
 from streamdet._views.wording import plural, span
 

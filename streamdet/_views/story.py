@@ -6,10 +6,10 @@ import math
 from pathlib import Path
 from typing import Any
 
-from streamdet._api.sink import rfc3339
 from streamdet._state import incidents
 from streamdet._state.database import visit
 from streamdet._state.incidents import Incident
+from streamdet._text.moments import rfc3339
 from streamdet._views import terminal
 from streamdet._views.listing import headline
 from streamdet._views.series import series_of

@@ -8,8 +8,8 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
-from streamdet._api.sink import printable
 from streamdet._state.database import to_json
+from streamdet._text.escaping import printable
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32"}
 _NARROWEST, _WIDEST = 40, 120

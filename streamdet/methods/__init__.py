@@ -1,7 +1,8 @@
 """The two papers as plain maths and scikit-learn estimators."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from streamdet._lazy import lazy_names
 
 if TYPE_CHECKING:
     from streamdet.methods._fusion import fuse_ranks
@@ -12,19 +13,11 @@ if TYPE_CHECKING:
 __all__ = ["LeaveOutOCSVM", "MFLForestClassifier", "fuse_ranks", "tune_mfl"]
 
 _HOMES = {
-    "LeaveOutOCSVM": "_ocsvm",
-    "MFLForestClassifier": "_mfl",
-    "fuse_ranks": "_fusion",
-    "tune_mfl": "_tuning",
+    "LeaveOutOCSVM": "._ocsvm",
+    "MFLForestClassifier": "._mfl",
+    "fuse_ranks": "._fusion",
+    "tune_mfl": "._tuning",
 }
 
-
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that ranking and fusion do not wait for scikit-learn.
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+# Ranking and fusion should not wait for scikit-learn.
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

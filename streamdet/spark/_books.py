@@ -14,11 +14,11 @@ from typing import Any
 
 from streamdet._daemon.commit.committer import Committer, StateCommitter
 from streamdet._daemon.commit.incidents import IncidentsPart
-from streamdet._daemon.input.line_counts import counted
 from streamdet._daemon.input.piece import Piece
 from streamdet._engine.outcome import Outcome
 from streamdet._state import mutes, traffic, verdicts
 from streamdet._state.database import Database
+from streamdet._text.amounts import counted
 from streamdet.spark._decider import Ruling
 from streamdet.spark._job import Job
 from streamdet.spark._notes import Note

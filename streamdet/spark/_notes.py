@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from streamdet._api.sink import printable
 from streamdet._state.activity import Step, regroup
 from streamdet._state.traffic import MINUTE_S
+from streamdet._text.escaping import printable
 
 _MAX_WARNINGS = 100
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from streamdet._api.alert import Reason
 from streamdet._api.detector import Detector, Feature, OnlineDetector, SitOut, SupervisedDetector
-from streamdet._api.sink import Reason
 from streamdet.testing._contract import Contract
 from streamdet.testing._trials import Trial, flow_trial, table_trial
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from streamdet._api.sink import Alert, Reason, Sink
+from streamdet._api.alert import Alert, Reason
+from streamdet._api.sink import Sink
 from streamdet.testing._contract import Contract
 
 _FORGED_LINE = "\nforged line"

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from streamdet._api.sink import rfc3339
 from streamdet._commands import synthetic
+from streamdet._text.moments import rfc3339
 from support.spark import PLUGIN, hourly_logs, land, only_on_loopback, prepare_for_spark
 from support.spark_cluster import family, kill_family
 from support.waiting import wait_for

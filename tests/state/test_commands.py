@@ -8,10 +8,10 @@ from datetime import datetime
 
 import pytest
 
-from streamdet._api.sink import Reason
+from streamdet._api.alert import Reason
 from streamdet._state import mutes
 from streamdet._state.database import visit
-from streamdet._state.times import parse_moment
+from streamdet._text.moments import parse_moment
 from support.state import PLACE, alert, store
 
 

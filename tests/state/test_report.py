@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from streamdet._api.sink import Reason
+from streamdet._api.alert import Reason
 from streamdet._commands.synthetic import START
 from streamdet._state import traffic
 from streamdet._state.database import own, visit

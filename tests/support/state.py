@@ -1,6 +1,6 @@
 """State directories made by hand, without the engine."""
 
-from streamdet._api.sink import Alert, Reason
+from streamdet._api.alert import Alert, Reason
 from streamdet._commands.synthetic import START
 from streamdet._state.database import own
 from streamdet._state.recording import IncidentWriter

@@ -6,12 +6,12 @@ import logging
 import time
 from typing import Any
 
-from streamdet._api.sink import Alert
-from streamdet._daemon.input.line_counts import counted
+from streamdet._api.alert import Alert
 from streamdet._engine.engine import Engine
 from streamdet._engine.models.verdicts import Verdict
 from streamdet._state import mutes, verdicts
 from streamdet._state.database import Database
+from streamdet._text.amounts import counted
 
 log = logging.getLogger("streamdet")
 

@@ -12,11 +12,11 @@ from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from streamdet._daemon.input.line_counts import counted
 from streamdet._daemon.output.destinations import Destination
 from streamdet._daemon.output.sink_queue import QueuedAlert
 from streamdet._state import outbox
 from streamdet._state.database import Database
+from streamdet._text.amounts import counted
 
 if TYPE_CHECKING:
     from streamdet._daemon.input.piece import Piece

@@ -13,9 +13,9 @@ from typing import Annotated, Any, TypeVar
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
+from streamdet._api.alert import Severity
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Roles
-from streamdet._api.sink import Severity
 from streamdet._daemon.config.toml_file import VERSION, read_toml
 from streamdet._daemon.config.units import parse_budget, parse_listening_address, parse_network, parse_span
 from streamdet._daemon.plugins.files import load_plugin_file
@@ -23,7 +23,7 @@ from streamdet._daemon.plugins.named_models import add_named_model
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.settings import DetectorChoice, Settings, Span
 from streamdet._state.database import state_path
-from streamdet._state.times import DAY_S, parse_duration
+from streamdet._text.durations import DAY_S, parse_duration
 from streamdet._text.suggest import suggest
 from streamdet.methods._fusion import AGGREGATORS
 

@@ -6,40 +6,28 @@ import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from streamdet._engine.settings import Span
+from streamdet._text.durations import DAY_S, HOUR_S, NUMBER, UNIT_SECONDS, seconds_in
 
-_HOUR_S, _DAY_S = 3600, 86400
-_UNITS = {
-    1: "s sec secs second seconds",
-    60: "m min mins minute minutes",
-    _HOUR_S: "h hr hrs hour hours",
-    _DAY_S: "d day days",
-    7 * _DAY_S: "w week weeks",
-}
-_SECONDS = {word: seconds for seconds, words in _UNITS.items() for word in words.split()}
-_AMOUNT = r"(\d{1,12}(?:\.\d+)?)\s*"
-
-
-def _typed(value: object) -> str:
-    """In lower case, but for an M, which could be months or millions."""
-    text = str(value).strip()
-    return text if text.endswith("M") else text.lower()
+# Where a count of records would also do, a lone capital M could be minutes, months or millions.
+_AMBIGUOUS = re.compile(r"[\d\s]M(?![a-zA-Z])")
 
 
 def parse_span(value: object) -> Span:
-    match = re.fullmatch(_AMOUNT + "([a-z]*)", _typed(value))
-    if match and (amount := float(match[1])) > 0:
-        if match[2] in _SECONDS:
-            return Span(amount * _SECONDS[match[2]], "seconds")
-        if match[2] in ("", "records") and amount.is_integer():
-            return Span(int(amount), "records")
+    text = str(value).strip()
+    if (seconds := seconds_in(text)) and not _AMBIGUOUS.search(text):
+        return Span(seconds, "seconds")
+    match = re.fullmatch(rf"({NUMBER})\s*(?:records)?", text.lower())
+    if match and (amount := float(match[1])) > 0 and amount.is_integer():
+        return Span(int(amount), "records")
     raise ValueError("should be a number of records, such as 5000, or a time in s, m, h, d or w, such as 6h")
 
 
 def parse_budget(value: object) -> float:
     """Alerts per day."""
-    match = re.fullmatch(_AMOUNT + r"(?:(?:/|per )\s*([a-z]+))?", _typed(value))
-    if match and float(match[1]) > 0 and (seconds := _SECONDS.get(match[2] or "day", 0)) >= _HOUR_S:
-        return float(match[1]) * (_DAY_S / seconds)
+    match = re.fullmatch(rf"({NUMBER})\s*(?:(?:/|per )\s*([a-z]+))?", str(value).strip().lower())
+    seconds = UNIT_SECONDS.get(match[2] or "day", 0) if match else 0
+    if match and float(match[1]) > 0 and HOUR_S <= seconds <= 7 * DAY_S:
+        return float(match[1]) * (DAY_S / seconds)
     raise ValueError("should be a number of alerts above zero per hour, day or week, such as 10/day")
 
 

@@ -19,13 +19,14 @@ from streamdet._daemon.config.load import Config
 from streamdet._daemon.config.secrets import with_secrets
 from streamdet._daemon.input.decoder_setup import new_decoder
 from streamdet._daemon.input.inbox import Inbox
-from streamdet._daemon.input.line_counts import LineCounts, counted
+from streamdet._daemon.input.line_counts import LineCounts
 from streamdet._daemon.input.open_streams import OpenStreams
 from streamdet._daemon.input.opening import open_all
 from streamdet._daemon.input.piece import Piece, Receipt
 from streamdet._daemon.plugins.registry import Registry, accepting
 from streamdet._daemon.process import Failure
 from streamdet._state.checkpoints import Bookmark
+from streamdet._text.amounts import counted
 
 log = logging.getLogger("streamdet")
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from streamdet._api.format import Parsed
+from streamdet._text.amounts import counted
 
 log = logging.getLogger("streamdet")
 
@@ -82,7 +83,3 @@ class LineCounts:
         self._first_unreported.clear()
         self._good_when_reported = self.good
         self._next_report = self._clock() + _REPORT_EVERY_S
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from streamdet._daemon.input.line_counts import counted
+from streamdet._text.amounts import counted
 
 STALLED_S = 180.0  # longer than the engine waits for a fit
 

@@ -9,9 +9,9 @@ from typing import Any
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric, SummaryMetricFamily
 from prometheus_client.registry import Collector
 
-from streamdet._api.sink import printable
 from streamdet._daemon.fit_threads import FitThreads
 from streamdet._daemon.monitoring.health import Health
+from streamdet._text.escaping import printable
 
 _MAX_LABEL_CHARS = 64
 

@@ -10,7 +10,7 @@ from collections import deque
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from streamdet._api.sink import SEVERITIES
+from streamdet._api.alert import SEVERITIES
 from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.input.piece import Piece
 from streamdet._daemon.monitoring.health import Health, SinkHealth

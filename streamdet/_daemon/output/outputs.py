@@ -15,18 +15,18 @@ from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
 
+from streamdet._api.alert import Alert
 from streamdet._api.errors import UsageError
-from streamdet._api.sink import Alert
 from streamdet._daemon.commit.committer import Committer, StateCommitter
 from streamdet._daemon.commit.outbox import Outbox
 from streamdet._daemon.config.load import Config
 from streamdet._daemon.config.secrets import Secrets
-from streamdet._daemon.input.line_counts import counted
 from streamdet._daemon.output.destinations import Destination, destinations
 from streamdet._daemon.output.sink_queue import QueuedAlert, SinkQueue, describe
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._daemon.process import Failure
 from streamdet._state.outbox import pack
+from streamdet._text.amounts import counted
 
 if TYPE_CHECKING:
     from streamdet._engine.engine import Outcome

@@ -15,9 +15,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from streamdet._api.sink import Alert, DeliveryError
-from streamdet._daemon.input.line_counts import counted
+from streamdet._api.alert import Alert
+from streamdet._api.sink import DeliveryError
 from streamdet._daemon.output.destinations import Destination
+from streamdet._text.amounts import counted
 
 log = logging.getLogger("streamdet")
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from streamdet._api.sink import Alert, Reason
+from streamdet._api.alert import Alert, Reason
 from streamdet._engine.alerts.budget import Budget
 from streamdet._engine.alerts.sightings import Sighting
 from streamdet._engine.checkpoint import as_key

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from streamdet._api.sink import Alert
+from streamdet._api.alert import Alert
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from streamdet._api.alert import Alert
 from streamdet._api.format import Batch
-from streamdet._api.sink import Alert
 from streamdet._engine.evidence.attribution import beyond_usual, leading_features
 from streamdet._engine.evidence.episodes import Weights
 from streamdet._engine.evidence.own_reasons import own_reasons

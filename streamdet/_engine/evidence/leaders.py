@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamdet._api.sink import Alert
+from streamdet._api.alert import Alert
 
 
 class Leaders:

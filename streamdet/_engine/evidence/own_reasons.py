@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
+from streamdet._api.alert import Reason
 from streamdet._api.detector import Detector
-from streamdet._api.sink import Reason
 from streamdet._engine.models.ensemble import Ensemble, Surprises
 
 _LEAST_SURPRISE = 1.0

@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from streamdet._api.alert import Reason
 from streamdet._api.detector import Feature
 from streamdet._api.format import Batch
-from streamdet._api.sink import Reason
 
 
 @dataclass(frozen=True)

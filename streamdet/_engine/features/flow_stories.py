@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from streamdet._api.sink import Reason
+from streamdet._api.alert import Reason
 from streamdet._engine.features.base import Story, Theme
 from streamdet._text.amounts import count, length_of_time, rounded, size
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from streamdet._api.alert import Reason
 from streamdet._api.detector import Feature
 from streamdet._api.format import Batch
-from streamdet._api.sink import Reason
 from streamdet._engine.clock import Clock
 from streamdet._engine.features.base import Rows, Story, Theme
 from streamdet._engine.features.behaviour import RECENT_S

@@ -1,35 +1,19 @@
-"""Durations and moments as users type them. A `ValueError` says what was expected."""
+"""Moments, as output writes them and as users type them. A `ValueError` says what was expected."""
 
 from __future__ import annotations
 
 import re
 from datetime import UTC, datetime
 
-DAY_S = 86400
+from streamdet._text.durations import DAY_S, DURATION, parse_duration
 
-_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
-    **dict.fromkeys(("d", "day", "days"), DAY_S),
-    **dict.fromkeys(("w", "week", "weeks"), 7 * DAY_S),
-    **dict.fromkeys(("mo", "month", "months"), 30 * DAY_S),
-    **dict.fromkeys(("y", "year", "years"), 365 * DAY_S),
-}
-_PART = r"(\d{1,12}(?:\.\d+)?)\s*([a-z]+)\s*"
-_MAX_DURATION_S = 100 * 365 * DAY_S
 _DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
-def parse_duration(value: object) -> float:
-    text = str(value).strip().lower()
-    parts = re.findall(_PART, text) if re.fullmatch(f"(?:{_PART})+", text) else []
-    if not parts or any(unit not in _UNITS for _, unit in parts):
-        raise ValueError("should be a length of time with its unit, such as 90m, 12h, 7d or 2w")
-    seconds = sum(float(amount) * _UNITS[unit] for amount, unit in parts)
-    if not 0 < seconds <= _MAX_DURATION_S:
-        raise ValueError("should be more than nothing, and at most 100 years")
-    return seconds
+def rfc3339(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(int(seconds // 1), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def parse_moment(value: str, now: float, *, end_of_day: bool = False, ahead: bool = False) -> float:
@@ -41,7 +25,7 @@ def parse_moment(value: str, now: float, *, end_of_day: bool = False, ahead: boo
         return now - now % DAY_S + (_DAYS[text] + end_of_day) * DAY_S
     if re.fullmatch(r"@?\d{9,10}(\.\d+)?", text):
         return float(text.lstrip("@"))
-    if re.fullmatch(f"-?(?:{_PART})+(?:ago)?", text) and not re.match(r"\d{8}t", text):
+    if re.fullmatch(f"-?{DURATION}(?:ago)?", text) and not re.match(r"\d{8}t", text):
         length = parse_duration(text.lstrip("-").removesuffix("ago"))
         return now + length if ahead and not re.search("^-|ago$", text) else now - length
     return _calendar_moment(text.upper(), now, end_of_day)
