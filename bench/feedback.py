@@ -20,7 +20,7 @@ from streamdet import Alert, Batch
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import HOUR, START
 from streamdet._daemon import fit_threads
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
 from streamdet._engine.models.verdicts import Verdict

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.detection.captures import TABLES, captures
 from bench.detection.runs import Loaded, Run
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 
 DEFAULTS = [name for name in Config().detector if name != "mfl"]
 VOTERS = ("ocsvm", "hst", "tail")

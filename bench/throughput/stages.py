@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.detection.captures import Capture
 from bench.throughput.process import row, table
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
 from streamdet._engine.evidence.judge import Judge

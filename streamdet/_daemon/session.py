@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from streamdet._daemon.config.load import Config, load_config
+from streamdet._daemon.config.load import load_config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.console import Console
 from streamdet._daemon.fit_threads import FitThreads
 from streamdet._daemon.input.intake import Intake

@@ -10,7 +10,7 @@ import numpy as np
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._text.amounts import counted

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Roles
 from streamdet._daemon import fit_threads
-from streamdet._daemon.config.load import Config, load_config
+from streamdet._daemon.config.load import load_config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.input.decoder_setup import new_decoder
 from streamdet._daemon.plugins.registry import Registry

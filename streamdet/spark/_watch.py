@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 
 from streamdet._api.errors import UsageError
 from streamdet._daemon.commit.committer import open_committer
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.monitoring.systemd import ServiceManager
 from streamdet._daemon.output.outputs import Outputs
 from streamdet._daemon.process import Failure, StopRequest, on_hangup, stopping_gently

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from streamdet.methods import _fusion, fuse_ranks
 from streamdet.methods._fusion import AGGREGATORS, fuse_surprises
+from streamdet.methods._fusion_names import FUSIONS
 from streamdet.methods._reference import Reference
 
 # The paper's Table II. Rank 1 is the most anomalous.
@@ -125,3 +126,7 @@ def test_the_compiled_ranking_equals_numpys_interpolation(distinct):
     knots = reference._knots
     scores = np.append(random.uniform(knots[0] - 1, knots[-1], 1000), knots)
     assert reference.surprise(scores) == pytest.approx(np.interp(scores, knots, reference._surprises, left=0))
+
+
+def test_the_names_that_a_config_may_use_are_those_of_the_aggregators():
+    assert tuple(AGGREGATORS) == FUSIONS

@@ -3,7 +3,7 @@
 import pytest
 
 from streamdet._daemon.commit.committer import open_committer
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._state import traffic
 from support.spark import Stages, hourly_logs, job_of
 

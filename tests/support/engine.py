@@ -7,7 +7,7 @@ import numpy as np
 from streamdet import Roles
 from streamdet._commands import synthetic
 from streamdet._daemon import fit_threads
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine

@@ -6,124 +6,21 @@ import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
-from streamdet._api.alert import Severity
 from streamdet._api.errors import UsageError
-from streamdet._api.format import Roles
-from streamdet._daemon.config.toml_file import VERSION, read_toml
-from streamdet._daemon.config.units import parse_budget, parse_listening_address, parse_network, parse_span
+from streamdet._daemon.config.schema import Config
+from streamdet._daemon.config.toml_file import read_toml
 from streamdet._daemon.plugins.files import load_plugin_file
 from streamdet._daemon.plugins.named_models import add_named_model
 from streamdet._daemon.plugins.registry import Registry
-from streamdet._engine.settings import DetectorChoice, Settings, Span
-from streamdet._state.database import state_path
-from streamdet._text.durations import DAY_S, parse_duration
 from streamdet._text.suggest import suggest
-from streamdet.methods._fusion import AGGREGATORS
 
 Key = tuple[str, ...]
 Model = TypeVar("Model", bound=pydantic.BaseModel)
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-def _sinks(value: object) -> tuple[str | dict[str, Any], ...]:
-    entries: Sequence[Any] = value if isinstance(value, list | tuple) else [value]
-    if not entries or not all(isinstance(entry, str | dict) for entry in entries):
-        raise ValueError("should be a list of one or more addresses or tables")
-    return tuple(entries)
-
-
-def _known_fusion(name: str) -> str:
-    if name not in AGGREGATORS:
-        raise ValueError(f"is not a fusion. {suggest(name, AGGREGATORS)}")
-    return name
-
-
-def _rank(value: float) -> float:
-    if not 0 < value < 1:
-        raise ValueError("should be a rank between 0 and 1, such as 0.999")
-    return value
-
-
-_Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-_Span = Annotated[Span, PlainValidator(parse_span)]
-_Network = Annotated[IPv4Network | IPv6Network, PlainValidator(parse_network)]
-
-
-class Config(pydantic.BaseModel):
-    """Each key is named after its flag."""
-
-    model_config = pydantic.ConfigDict(extra="forbid", frozen=True)
-
-    version: int = VERSION
-    source: _Names = ()
-    format: str | None = None
-    entity: str | None = None
-    time: str | None = None
-    ignore: _Names = ()
-    from_start: bool = False
-    once: bool = False
-    detector: _Names = Field(("ocsvm", "hst", "tail", "scan", "beacon", "mfl"), min_length=1)
-    fusion: Annotated[str, AfterValidator(_known_fusion)] = Settings.fusion
-    window: _Span = Settings.window
-    refit_every: _Span | None = Settings.refit_every
-    threshold: Annotated[float, AfterValidator(_rank)] | None = Settings.threshold
-    budget: Annotated[float, PlainValidator(parse_budget)] = Settings.budget_per_day
-    group: bool = Settings.group
-    home_net: Annotated[tuple[_Network, ...], BeforeValidator(_listed)] = Settings.home_nets
-    seed: int = Field(Settings.seed, ge=0, lt=1 << 32)
-    train: _Names = ()
-    label: str | None = None
-    positive: re.Pattern[str] | None = None
-    sink: Annotated[tuple[str | dict[str, Any], ...], PlainValidator(_sinks)] = ("-",)
-    min_severity: Severity = "low"
-    metrics: Annotated[tuple[str, int], PlainValidator(parse_listening_address)] | None = None
-    plugin: _Names = ()
-    quiet: bool = False
-    state: Annotated[Path, BeforeValidator(state_path)] | None = None
-    keep_for: Annotated[float, PlainValidator(parse_duration)] = 90.0 * DAY_S
-    keep_incidents: int = Field(5000, ge=1, le=1_000_000)
-    spark: str | None = None
-    shards: int = Field(1, ge=1, le=4096)
-    spark_batch_bytes: int = Field(256 << 20, ge=1)
-    spark_conf: dict[str, Any] = Field(default_factory=dict, repr=False)
-
-    # Options of plugins, by name. After `load_config` each value is the plugin's own `Options`.
-    sources: dict[str, Any] = Field(default_factory=dict)
-    formats: dict[str, Any] = Field(default_factory=dict)
-    messages: dict[str, Any] = Field(default_factory=dict)
-    kinds: dict[str, Any] = Field(default_factory=dict)
-    behaviours: dict[str, Any] = Field(default_factory=dict)
-    detectors: dict[str, Any] = Field(default_factory=dict)
-    sinks: dict[str, Any] = Field(default_factory=dict)
-
-    def roles(self) -> Roles:
-        return Roles(self.entity, self.time, self.label, self.ignore, label_is_optional=bool(self.train))
-
-    def settings(self) -> Settings:
-        return Settings(
-            fusion=self.fusion,
-            window=self.window,
-            refit_every=self.refit_every,
-            threshold=self.threshold,
-            budget_per_day=self.budget,
-            group=self.group,
-            home_nets=self.home_net,
-            seed=self.seed,
-        )
-
-    def detector_choices(self, registry: Registry) -> list[DetectorChoice]:
-        names = dict.fromkeys(self.detector)
-        return [DetectorChoice(registry.detectors.named(n, "detector"), self.detectors.get(n)) for n in names]
 
 
 def load_config(

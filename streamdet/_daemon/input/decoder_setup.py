@@ -1,7 +1,7 @@
 """A decoder with the plugins and options of a run."""
 
 from streamdet._api.format import Roles
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.plugins.registry import Registry
 

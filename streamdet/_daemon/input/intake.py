@@ -15,7 +15,7 @@ from functools import partial
 
 from streamdet._api.errors import UsageError
 from streamdet._api.source import Source
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.config.secrets import with_secrets
 from streamdet._daemon.input.decoder_setup import new_decoder
 from streamdet._daemon.input.inbox import Inbox

@@ -13,7 +13,7 @@ import pydantic
 from streamdet._api.alert import SEVERITIES, Alert, Severity
 from streamdet._api.errors import UsageError
 from streamdet._api.sink import Sink
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.config.secrets import Secrets
 from streamdet._daemon.plugins.registry import Registry, accepting
 from streamdet._text.suggest import suggest

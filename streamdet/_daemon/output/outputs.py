@@ -19,7 +19,7 @@ from streamdet._api.alert import Alert
 from streamdet._api.errors import UsageError
 from streamdet._daemon.commit.committer import Committer, StateCommitter
 from streamdet._daemon.commit.outbox import Outbox
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.config.secrets import Secrets
 from streamdet._daemon.output.destinations import Destination, destinations
 from streamdet._daemon.output.sink_queue import QueuedAlert, SinkQueue, describe

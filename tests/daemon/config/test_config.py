@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import tomllib
 from ipaddress import ip_network
 from pathlib import Path
@@ -6,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from streamdet import UsageError
-from streamdet._daemon.config.load import Config, load_config
+from streamdet._daemon.config.load import load_config
+from streamdet._daemon.config.schema import Config
 from streamdet._engine.settings import Settings, Span
 
 SHIPPED = Path(__file__).parents[3] / "conf/streamdet.toml"
@@ -107,3 +110,8 @@ def test_a_mistake_names_its_place_and_the_fix(load, text, message):
 def test_a_mistake_on_the_command_line_names_its_flag(load, assignments, flags, message):
     with pytest.raises(UsageError, match=re.escape(message)):
         load("", *assignments, **flags)
+
+
+def test_reading_a_config_loads_no_compiler():
+    code = "import sys, streamdet._daemon.config.load; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], timeout=120).returncode == 0

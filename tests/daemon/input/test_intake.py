@@ -7,7 +7,7 @@ import streamdet
 from streamdet import Chunk
 from streamdet._commands import synthetic
 from streamdet._daemon import fit_threads
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.inbox import Inbox
 from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.plugins.registry import Registry

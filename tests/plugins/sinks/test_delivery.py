@@ -9,7 +9,7 @@ import pytest
 from streamdet import UsageError
 from streamdet._commands import synthetic
 from streamdet._daemon.commit.committer import open_committer
-from streamdet._daemon.config.load import Config
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.output import sink_queue as sink_queue
 from streamdet._daemon.process import Failure
 from streamdet._state import outbox
