@@ -14,12 +14,12 @@ from streamdet._engine.alerts.alarm import Alarm
 from streamdet._engine.evidence.judge import Judgement
 from streamdet._engine.outcome import Outcome
 from streamdet.spark._job import Job
-from streamdet.spark._notes import Note
+from streamdet.spark._progress import Progress
 from streamdet.spark._shard import Report
 
 
 @dataclass(frozen=True)
-class Ruling(Outcome):
+class MergedOutcome(Outcome):
     """The outcome of one piece of one stream. Its records have stayed on the shards."""
 
     strange_records: pl.DataFrame
@@ -27,18 +27,18 @@ class Ruling(Outcome):
     def involved(self) -> pl.DataFrame:
         return self.strange_records
 
-    def without_records(self) -> Ruling:
+    def without_records(self) -> MergedOutcome:
         return replace(self, strange_records=self.strange_records.clear())
 
 
 def decide(
-    job: Job, mail: Iterable[Report | Note], state: MutableMapping[str, bytes]
-) -> Iterator[Ruling | Note]:
+    job: Job, messages: Iterable[Report | Progress], state: MutableMapping[str, bytes]
+) -> Iterator[MergedOutcome | Progress]:
     state["stamp"] = job.stamp(state.get("stamp")).encode()
-    note, reports = Note(), []
-    for item in mail:
-        if isinstance(item, Note):
-            note.add(item)
+    progress, reports = Progress(), []
+    for item in messages:
+        if isinstance(item, Progress):
+            progress.add(item)
         else:
             reports.append(item)
     alarm = Alarm(job.settings)
@@ -49,15 +49,15 @@ def decide(
         alarm.restore(json.loads(state["alarm"]))
     reports.sort(key=lambda report: (report.order, report.shard))
     for _, of_piece in groupby(reports, lambda report: report.order):
-        ruling = _rule(alarm, list(of_piece))
-        if ruling.sightings or ruling.counts:
-            yield ruling
+        outcome = _decide_piece(alarm, list(of_piece))
+        if outcome.sightings or outcome.counts:
+            yield outcome
     state["alarm"] = json.dumps(alarm.state()).encode()
-    note.alarm = alarm.status()
-    yield note
+    progress.alarm = alarm.status()
+    yield progress
 
 
-def _rule(alarm: Alarm, reports: list[Report]) -> Ruling:
+def _decide_piece(alarm: Alarm, reports: list[Report]) -> MergedOutcome:
     judgements = [Judgement(np.empty(0, bool), report.findings, report.counts) for report in reports]
     decisions = alarm.decide(judgements, quiet=reports[0].is_history)
     frames = []
@@ -65,4 +65,4 @@ def _rule(alarm: Alarm, reports: list[Report]) -> Ruling:
         ids = {str(place): decisions.incident_of.get(episode) for place, episode in enumerate(report.counts)}
         incident = pl.col("incident").replace_strict(ids, default=None, return_dtype=pl.String)
         frames.append(report.involved.with_columns(incident).drop_nulls("incident"))
-    return Ruling(decisions, [], pl.concat(frames))
+    return MergedOutcome(decisions, [], pl.concat(frames))

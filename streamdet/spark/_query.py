@@ -26,7 +26,7 @@ from pyspark.sql.streaming.stateful_processor import StatefulProcessor, Stateful
 from streamdet._api.errors import UsageError
 from streamdet.spark._job import Job
 
-_MAIL = "key int, body binary, alerts string"
+_MESSAGE = "key int, body binary, alerts string"
 _ALERT = (
     "id string, incident string, time string, entity string, behaviour string, severity string, "
     "summary string, reasons array<struct<feature string, value string, usual string>>, rank double, "
@@ -47,7 +47,7 @@ Stage = Callable[[Job, Iterable[Any], MutableMapping[str, bytes]], Iterator[Any]
 
 
 def events(lines: DataFrame, job: Job) -> DataFrame:
-    """`body` is a pickled `Ruling` or `Note`, and `alerts` has a ruling's alerts as JSON lines."""
+    """`body` is a pickled `MergedOutcome` or `Progress`, and `alerts` has its alerts as JSON lines."""
     if not lines.isStreaming or "value" not in lines.columns:
         raise UsageError(
             'detect() needs a streaming DataFrame with a "value" column, as from readStream.text().'
@@ -55,14 +55,16 @@ def events(lines: DataFrame, job: Job) -> DataFrame:
     for name, value in (_SESSION | {"spark.sql.shuffle.partitions": str(job.shards)}).items():
         lines.sparkSession.conf.set(name, value)
     _share_python(lines.sparkSession)
-    mail = _with_origin(lines, job).mapInArrow(partial(_route, job), _MAIL)
+    messages = _with_origin(lines, job).mapInArrow(partial(_route, job), _MESSAGE)
     for stage in (_score, _decide):
-        mail = mail.groupBy("key").transformWithStateInPandas(_Stateful(job, stage), _MAIL, "append", "none")
-    return mail
+        messages = messages.groupBy("key").transformWithStateInPandas(
+            _Stateful(job, stage), _MESSAGE, "append", "none"
+        )
+    return messages
 
 
-def alerts_in(mail: DataFrame) -> DataFrame:
-    texts = mail.where("alerts != ''").select(sql.explode(sql.split("alerts", "\n")).alias("json"))
+def alerts_in(messages: DataFrame) -> DataFrame:
+    texts = messages.where("alerts != ''").select(sql.explode(sql.split("alerts", "\n")).alias("json"))
     return texts.select(sql.from_json("json", _ALERT).alias("alert"), "json").select("alert.*", "json")
 
 
@@ -143,8 +145,8 @@ class _Stateful(StatefulProcessor):
     def handleInputRows(self, key: Any, rows: Iterator[Any], timerValues: Any) -> Iterator[Any]:
         saved = {name: bytes(blob) for (name,), (blob,) in self._blobs.iterator()}
         state = dict(saved)
-        mail = (pickle.loads(body) for frame in rows for body in frame["body"])
-        for item in self._stage(self._job, mail, state):
+        messages = (pickle.loads(body) for frame in rows for body in frame["body"])
+        for item in self._stage(self._job, messages, state):
             alerts = "\n".join(json.dumps(alert.to_dict()) for alert in getattr(item, "alerts", ()))
             yield pd.DataFrame({"key": [0], "body": [pickle.dumps(item)], "alerts": [alerts]})
         for name in saved.keys() - state.keys():

@@ -1,4 +1,4 @@
-"""The first stage: from the rows that a task reads, which are still in order, to parcels."""
+"""The first stage: from the rows that a task reads, which are still in order, to chunks."""
 
 from __future__ import annotations
 
@@ -12,22 +12,22 @@ import pyarrow.compute as pc
 from streamdet._api.errors import UsageError
 from streamdet._daemon.input.line_counts import LineCounts
 from streamdet.spark._job import Job
-from streamdet.spark._notes import Note, noting_warnings
-from streamdet.spark._parcels import Dealer, Parcel, joined
+from streamdet.spark._progress import Progress, collecting_warnings
+from streamdet.spark._splitter import ShardChunk, Splitter, joined
 
 _PIECE_BYTES_PER_SHARD = 2 << 20
 _MAX_PIECE_BYTES = 32 << 20
 
 
-def route(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel | Note]:
+def route(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[ShardChunk | Progress]:
     """The columns are `value`, `stream`, `position`, `split_at` and `is_history`."""
     line_counts = LineCounts()
-    with noting_warnings() as note:
+    with collecting_warnings() as progress:
         for _, runs in groupby(_runs(batches), lambda run: run["stream"][0].as_py()):
-            yield from _deal(job, runs, line_counts)
+            yield from _split(job, runs, line_counts)
         line_counts.report()
-    note.add(Note(line_counts.good, line_counts.skipped, line_counts.reasons))
-    yield note
+    progress.add(Progress(line_counts.good, line_counts.skipped, line_counts.reasons))
+    yield progress
 
 
 def _runs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -39,7 +39,7 @@ def _runs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             start = end
 
 
-def _deal(job: Job, runs: Iterator[pa.RecordBatch], line_counts: LineCounts) -> Iterator[Parcel]:
+def _split(job: Job, runs: Iterator[pa.RecordBatch], line_counts: LineCounts) -> Iterator[ShardChunk]:
     first = next(runs)
     about: dict[str, Any] = first.slice(0, 1).to_pylist()[0]
     if about["split_at"]:
@@ -47,15 +47,15 @@ def _deal(job: Job, runs: Iterator[pa.RecordBatch], line_counts: LineCounts) -> 
             f"Spark split {about['stream']}, which parts its rows from their header. Leave "
             "spark.sql.files.maxPartitionBytes and spark.sql.files.openCostInBytes as detect() sets them."
         )
-    dealer = Dealer(job, about["stream"], about["position"], line_counts, is_history=about["is_history"])
+    splitter = Splitter(job, about["stream"], about["position"], line_counts, is_history=about["is_history"])
     piece_bytes = min(_PIECE_BYTES_PER_SHARD * job.shards, _MAX_PIECE_BYTES)
     piece = bytearray(job.header.encode() + _text(first))
     for run in runs:
         if len(piece) >= piece_bytes:
-            yield from dealer.deal(bytes(piece), is_last=False)
+            yield from splitter.split(bytes(piece), is_last=False)
             piece.clear()
         piece += _text(run)
-    yield from dealer.deal(bytes(piece), is_last=True)
+    yield from splitter.split(bytes(piece), is_last=True)
 
 
 def _text(run: pa.RecordBatch) -> bytes:

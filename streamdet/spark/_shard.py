@@ -1,7 +1,7 @@
-"""The second stage: one shard's engine, from a micro-batch's parcels to findings.
+"""The second stage: one shard's engine, from a micro-batch's chunks to findings.
 
 The engine is rebuilt from its saved state for every micro-batch. So what comes out depends on that state and
-the parcels alone, never on which process ran before, and a repeat after a crash has the same ids.
+the chunks alone, never on which process ran before, and a repeat after a crash has the same ids.
 """
 
 from __future__ import annotations
@@ -18,13 +18,13 @@ from streamdet._engine.evidence.findings import Finding
 from streamdet._engine.outcome import Outcome
 from streamdet._state.traffic import MINUTE_S
 from streamdet.spark._job import Job
-from streamdet.spark._notes import Note, noting_warnings
-from streamdet.spark._parcels import Parcel
+from streamdet.spark._progress import Progress, collecting_warnings
+from streamdet.spark._splitter import ShardChunk
 
 
 @dataclass(frozen=True)
 class Report:
-    """What a shard found in one parcel."""
+    """What a shard found in one chunk."""
 
     shard: int
     order: tuple[Any, ...]
@@ -36,25 +36,25 @@ class Report:
 
 
 def score(
-    job: Job, mail: Iterable[Parcel | Note], state: MutableMapping[str, bytes]
-) -> Iterator[Report | Note]:
-    parcels = []
-    for item in mail:
-        if isinstance(item, Note):
+    job: Job, messages: Iterable[ShardChunk | Progress], state: MutableMapping[str, bytes]
+) -> Iterator[Report | Progress]:
+    chunks = []
+    for item in messages:
+        if isinstance(item, Progress):
             yield item
         else:
-            parcels.append(item)
-    if not parcels:
+            chunks.append(item)
+    if not chunks:
         return
     state["stamp"] = job.stamp(state.get("stamp")).encode()
-    with noting_warnings() as note:
+    with collecting_warnings() as progress:
         engine = job.engine()
         engine.restore(state)
-        for parcel in sorted(parcels, key=lambda parcel: parcel.order):
+        for chunk in sorted(chunks, key=lambda chunk: chunk.order):
             # Quietly: whether a finding becomes an alert is decided once, for all shards.
-            outcome = engine.process(parcel.batches(job), quiet=True)
-            _note_traffic(note, outcome)
-            report = _report(parcel, outcome)
+            outcome = engine.process(chunk.batches(job), quiet=True)
+            _count_traffic(progress, outcome)
+            report = _report(chunk, outcome)
             if report.findings or report.counts:
                 yield report
     checkpoint = engine.checkpoint()
@@ -62,22 +62,22 @@ def score(
         del state[name]
     state.update(checkpoint.put)
     status = {"state_bytes": sum(map(len, state.values())), "kinds": engine.status()["kinds"]}
-    note.shards[parcels[0].shard] = status
-    yield note
+    progress.shards[chunks[0].shard] = status
+    yield progress
 
 
-def _note_traffic(note: Note, outcome: Outcome) -> None:
+def _count_traffic(progress: Progress, outcome: Outcome) -> None:
     for passage in outcome.passages:
         if "time" in passage.batch.fields.columns:
             rows = passage.batch.fields.select("time", surprise=pl.Series(passage.surprises()))
             times = rows["time"].drop_nulls()
-            note.minutes += steps_of(rows, MINUTE_S)
-            note.event_time = times[-1] if len(times) else note.event_time
+            progress.minutes += steps_of(rows, MINUTE_S)
+            progress.event_time = times[-1] if len(times) else progress.event_time
 
 
-def _report(parcel: Parcel, outcome: Outcome) -> Report:
+def _report(chunk: ShardChunk, outcome: Outcome) -> Report:
     """Episodes are numbered within a shard, so their keys get the shard's number."""
-    shard = parcel.shard
+    shard = chunk.shard
     judgements = [judgement for passage in outcome.passages for judgement in passage.judgements]
     findings = [
         replace(one, episode=(shard, one.episode), topic=(shard, one.topic))
@@ -88,8 +88,8 @@ def _report(parcel: Parcel, outcome: Outcome) -> Report:
     places = Decisions(incident_of={episode: str(place) for place, episode in enumerate(counts)})
     return Report(
         shard,
-        parcel.order,
-        parcel.is_history,
+        chunk.order,
+        chunk.is_history,
         findings,
         {(shard, episode): size for episode, size in counts.items()},
         Outcome(places, outcome.passages).involved(),

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.streaming.query import StreamingQuery
 
-    from streamdet.spark._books import Books
+    from streamdet.spark._driver_state import DriverState
 
 log = logging.getLogger("streamdet")
 
@@ -47,13 +47,15 @@ def watch_on_spark(session: Session, sources: Sequence[str]) -> None:
     source = _one_directory(config, tuple(sources) or config.source)
     _needs.require_packages()
     _needs.require_java()
-    from streamdet.spark._books import Books
+    from streamdet.spark._driver_state import DriverState
 
     properties = _launch.flattened(config.spark_conf)
     with ExitStack() as opened:
         committer = opened.enter_context(open_committer(config, "watch", [source]))
-        books = Books(committer, Job.of(config, session.registry), source, from_start=config.from_start)
-        if config.once and books.is_learning:
+        driver = DriverState(
+            committer, Job.of(config, session.registry), source, from_start=config.from_start
+        )
+        if config.once and driver.is_learning:
             log.warning("without --from-start, the files already there raise no alerts.")
         outputs = opened.enter_context(Outputs(config, session.registry, committer))
         opened.enter_context(on_hangup(outputs.reopen))
@@ -66,18 +68,18 @@ def watch_on_spark(session: Session, sources: Sequence[str]) -> None:
         with _launch.spark_session(config.spark, properties) as spark, stopping_gently() as stop:
             service.tell("READY=1")
             while not stop.requested:
-                with _running(spark, config, source, checkpoint, books.begin_query()) as (query, handoff):
-                    has_read_all = _follow(query, handoff, books, outputs, service, stop)
-                if has_read_all and books.is_learning:
-                    books.end_learning()
-                    log.info("learned from %s; alerting on new files", books.summary())
+                with _running(spark, config, source, checkpoint, driver.begin_query()) as (query, handoff):
+                    has_read_all = _follow(query, handoff, driver, outputs, service, stop)
+                if has_read_all and driver.is_learning:
+                    driver.end_learning()
+                    log.info("learned from %s; alerting on new files", driver.summary())
                 if has_read_all and config.once:
                     break
             service.tell("STOPPING=1")
         outputs.finish(in_a_hurry=stop.requested)
-        if config.once and not stop.requested and not books.has_records:
+        if config.once and not stop.requested and not driver.has_records:
             raise UsageError(f"found no records in {source}.")
-        log.info("read %s, %s", books.summary(), counted(outputs.sent, "alert"))
+        log.info("read %s, %s", driver.summary(), counted(outputs.sent, "alert"))
 
 
 def _one_directory(config: Config, sources: Sequence[str]) -> str:
@@ -104,13 +106,13 @@ class _Handoff:
         self.is_closed = False
         self.error: Exception | None = None
 
-    def __call__(self, mail: DataFrame, number: int) -> None:
+    def __call__(self, messages: DataFrame, number: int) -> None:
         try:
-            rows = mail.collect()
+            rows = messages.collect()
         except Exception as error:
             self.error = error  # the query's own exception will not say what this was
             raise
-        # One task wrote these, so they are in order: the rulings, and then one note. Empty files give none.
+        # One task wrote these, in order: the outcomes, then the progress. Empty files give none.
         if not (items := [pickle.loads(row.body) for row in rows]):
             return
         self.batches.put((number, items))
@@ -151,7 +153,7 @@ def _running(
 def _follow(
     query: StreamingQuery,
     handoff: _Handoff,
-    books: Books,
+    driver: DriverState,
     outputs: Outputs,
     service: ServiceManager,
     stop: StopRequest,
@@ -159,19 +161,19 @@ def _follow(
     """Whether the query came to its end. It is left early for a stop, or for new verdicts or mutes."""
     while not stop.requested:
         with suppress(queue.Empty):
-            number, (*rulings, note) = handoff.batches.get(timeout=_TICK_S)
-            for ruling in rulings:
-                outputs.stage(ruling)
-            books.enter(f"{query.id}/{number}", rulings, note)
+            number, (*outcomes, progress) = handoff.batches.get(timeout=_TICK_S)
+            for outcome in outcomes:
+                outputs.stage(outcome)
+            driver.store_batch(f"{query.id}/{number}", outcomes, progress)
             outputs.send()
-            log.info("micro-batch %d: %s", number, counted(note.good, "record"))
+            log.info("micro-batch %d: %s", number, counted(progress.good, "record"))
             handoff.kept.release()
         outputs.check()
-        books.beat()
-        service.beat(books.summary())
+        driver.heartbeat()
+        service.beat(driver.summary())
         if not query.isActive:
             query.awaitTermination()  # raises what ended it
             return True
-        if books.guidance_has_changed():
+        if driver.feedback_has_changed():
             return False
     return False

@@ -11,7 +11,7 @@ import pytest
 from streamdet import UsageError
 from streamdet._commands import synthetic
 from streamdet._state.mutes import Mute, Rule
-from streamdet.spark._notes import Note
+from streamdet.spark._progress import Progress
 from support.engine import replay
 from support.spark import ATTACKERS, PLUGIN, Stages, hourly_logs, job_of, routed
 
@@ -34,8 +34,8 @@ def records_of(batches):
     return [(int(batch.lines[at]), batch.record(at)) for batch in batches for at in range(len(batch))]
 
 
-def parcels_in(mail):
-    return [item for item in mail if not isinstance(item, Note)]
+def chunks_in(messages):
+    return [item for item in messages if not isinstance(item, Progress)]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -46,30 +46,30 @@ def test_every_record_of_an_awkward_log_reaches_one_shard_whole(case, rows_per_b
     whole = decoder.feed(data)
     whole.extend(decoder.finish())
 
-    *parcels, note = routed(job, "log", data, rows_per_batch=rows_per_batch)
+    *chunks, progress = routed(job, "log", data, rows_per_batch=rows_per_batch)
 
-    dealt = [record for parcel in parcels for record in records_of(parcel.batches(job))]
-    assert dealt
-    assert sorted(dealt, key=lambda pair: pair[0]) == sorted(
+    split = [record for chunk in chunks for record in records_of(chunk.batches(job))]
+    assert split
+    assert sorted(split, key=lambda pair: pair[0]) == sorted(
         records_of(whole.batches), key=lambda pair: pair[0]
     )
-    assert (note.good, note.rejected.total()) == (len(dealt), len(whole.rejections))
+    assert (progress.good, progress.rejected.total()) == (len(split), len(whole.rejections))
 
 
 def test_an_entity_stays_on_one_shard_and_every_shard_gets_some(logs, small_pieces):
     job, shards_of = job_of(shards=4), defaultdict(set)
-    for parcel in parcels_in(routed(job, "a", logs[0]) + routed(job, "b", logs[1])):
-        for batch in parcel.batches(job):
+    for chunk in chunks_in(routed(job, "a", logs[0]) + routed(job, "b", logs[1])):
+        for batch in chunk.batches(job):
             for entity in batch.fields["entity"]:
-                shards_of[entity].add(parcel.shard)
+                shards_of[entity].add(chunk.shard)
     assert all(len(shards) == 1 for shards in shards_of.values())
     assert set.union(*shards_of.values()) == {0, 1, 2, 3}
 
 
 def test_the_shard_of_an_entity_never_changes_between_releases():
     job = job_of(shards=4096, entity="who")
-    (parcel,) = parcels_in(routed(job, "log", '{"who": "192.0.2.15", "size": 1}\n' * 3))
-    assert parcel.shard == 2974
+    (chunk,) = chunks_in(routed(job, "log", '{"who": "192.0.2.15", "size": 1}\n' * 3))
+    assert chunk.shard == 2974
 
 
 def test_one_shard_raises_the_very_alerts_of_an_unbroken_engine(logs, small_pieces):
@@ -83,11 +83,15 @@ def test_files_of_one_micro_batch_are_scored_in_the_order_of_their_events(logs):
 
 
 def test_four_shards_find_every_attacker_and_count_every_record(logs):
-    rulings, note = Stages(job_of(shards=4)).micro_batch(*logs)
-    assert {alert.entity for ruling in rulings for alert in ruling.alerts} >= ATTACKERS
+    outcomes, progress = Stages(job_of(shards=4)).micro_batch(*logs)
+    assert {alert.entity for outcome in outcomes for alert in outcome.alerts} >= ATTACKERS
     records = sum(not line.startswith("#") for text in logs for line in text.splitlines())
-    assert note.good == sum(shard["kinds"]["flow"]["records"] for shard in note.shards.values()) == records
-    assert sum(count for _, count, _ in note.minutes) == records
+    assert (
+        progress.good
+        == sum(shard["kinds"]["flow"]["records"] for shard in progress.shards.values())
+        == records
+    )
+    assert sum(count for _, count, _ in progress.minutes) == records
 
 
 def test_a_micro_batch_that_runs_again_gives_the_same_alerts_and_state(logs):
@@ -117,13 +121,13 @@ def test_history_is_learned_from_and_raises_nothing(logs):
 
 def test_a_mute_holds_back_alerts_from_any_shard(logs):
     mute = Mute(1, Rule(entity=synthetic.SCANNER), "", 0, None)
-    rulings, _ = Stages(replace(job_of(shards=2), mutes=[mute])).micro_batch(*logs[:3])
-    assert {alert.entity for ruling in rulings for alert in ruling.alerts} == {synthetic.GUESSER}
+    outcomes, _ = Stages(replace(job_of(shards=2), mutes=[mute])).micro_batch(*logs[:3])
+    assert {alert.entity for outcome in outcomes for alert in outcome.alerts} == {synthetic.GUESSER}
 
 
 def test_an_ok_verdict_reaches_the_shards(logs):
-    rulings, _ = Stages(job_of(shards=2)).micro_batch(*logs[:2])
-    seen = [one for ruling in rulings for one in ruling.sightings]
+    outcomes, _ = Stages(job_of(shards=2)).micro_batch(*logs[:2])
+    seen = [one for outcome in outcomes for one in outcome.sightings]
     verdict = (seen[0].incident, False, json.loads(json.dumps([one.example for one in seen])))
     assert Stages(replace(job_of(shards=2), verdicts=[verdict])).alerts(*logs[:2]) == []
 
@@ -152,10 +156,10 @@ def test_rows_without_their_header_are_read_with_the_one_given(logs):
 
 
 def test_a_file_that_is_no_log_costs_only_itself(logs):
-    rulings, note = Stages(job_of()).micro_batch(logs[0], b"\x89PNG\r\n\x1a\n\0\0\0\xff", logs[1])
-    assert [alert.entity for ruling in rulings for alert in ruling.alerts][:1] == [synthetic.SCANNER]
-    assert note.rejected.keys() == {"unusable_stream"}
-    assert "file1" in note.warnings[0]
+    outcomes, progress = Stages(job_of()).micro_batch(logs[0], b"\x89PNG\r\n\x1a\n\0\0\0\xff", logs[1])
+    assert [alert.entity for outcome in outcomes for alert in outcome.alerts][:1] == [synthetic.SCANNER]
+    assert progress.rejected.keys() == {"unusable_stream"}
+    assert "file1" in progress.warnings[0]
 
 
 def test_state_from_another_shard_count_or_a_newer_release_is_refused(logs):

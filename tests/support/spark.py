@@ -83,7 +83,7 @@ class Stages:
         self.job, self.states = job, defaultdict(dict)
 
     def micro_batch(self, *files, **about):
-        """Returns the rulings and the note."""
+        """Returns the outcomes and the progress."""
         from streamdet.spark._decider import decide
         from streamdet.spark._shard import score
 
@@ -92,20 +92,20 @@ class Stages:
             for item in routed(self.job, f"file{number}", text, **about):
                 by_shard[getattr(item, "shard", 0)].append(item)
         job = pickle.loads(pickle.dumps(self.job))
-        for shard, mail in by_shard.items():
-            reports += score(job, _shuffled(mail), self.states[shard])
-        *rulings, note = decide(job, _shuffled(reports), self.states["decider"])
-        return rulings, note
+        for shard, messages in by_shard.items():
+            reports += score(job, _shuffled(messages), self.states[shard])
+        *outcomes, progress = decide(job, _shuffled(reports), self.states["decider"])
+        return outcomes, progress
 
     def alerts(self, *files, **about):
-        return [alert for ruling in self.micro_batch(*files, **about)[0] for alert in ruling.alerts]
+        return [alert for outcome in self.micro_batch(*files, **about)[0] for alert in outcome.alerts]
 
     def alerts_file_by_file(self, files):
         return [alert for text in files for alert in self.alerts(text)]
 
 
-def _shuffled(mail):
-    return pickle.loads(pickle.dumps(random.Random(0).sample(mail, len(mail))))
+def _shuffled(messages):
+    return pickle.loads(pickle.dumps(random.Random(0).sample(messages, len(messages))))
 
 
 def prepare_for_spark(monkeypatch, folder):

@@ -1,6 +1,6 @@
-"""Deals a stream's lines out to shards, in parcels that can be read alone and put back in order.
+"""Splits a stream's lines among shards, in chunks that can be read alone and put back in order.
 
-A parcel has one shard's lines from one piece of a stream, and the parser's state from before that piece.
+A chunk has one shard's lines from one piece of a stream, and the parser's state from before that piece.
 Lines that steer the parser go to every shard: headers, the sample that column types are learned from, and
 records that span lines. Each shard then drops the records that are not its own.
 """
@@ -32,7 +32,7 @@ _NOBODY, _UNCLAIMED = -1, -2
 
 
 @dataclass(frozen=True)
-class Parcel:
+class ShardChunk:
     shard: int
     order: tuple[Any, ...]
     """Sorts the pieces of all streams by event time, and those of one stream as they were."""
@@ -77,7 +77,7 @@ def shard_of(batch: Batch, shards: int) -> np.ndarray:
     return np.asarray((text_keys(batch.fields["entity"]) >> 24) % shards)
 
 
-class Dealer:
+class Splitter:
     """For one stream. `position` places it among other runs of the same stream, such as a Kafka offset."""
 
     def __init__(
@@ -90,7 +90,7 @@ class Dealer:
         self._time = -math.inf
         self._has_records = self._is_given_up = False
 
-    def deal(self, text: bytes, *, is_last: bool) -> Iterator[Parcel]:
+    def split(self, text: bytes, *, is_last: bool) -> Iterator[ShardChunk]:
         """`text` is the next whole lines."""
         before = self._decoder.state()
         first = before["framer"]["next_line"]
@@ -111,7 +111,7 @@ class Dealer:
         for shard in shards:
             chosen = np.flatnonzero(shared | (owners == shard))
             own = joined(lines.take(chosen))
-            yield Parcel(
+            yield ShardChunk(
                 shard=shard,
                 order=(self._time, *self._name, first),
                 stream=self._stream,

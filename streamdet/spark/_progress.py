@@ -18,7 +18,7 @@ _MAX_WARNINGS = 100
 
 
 @dataclass
-class Note:
+class Progress:
     good: int = 0
     skipped: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
@@ -30,7 +30,7 @@ class Note:
     """By shard: `state_bytes`, and the status of its `kinds` of record."""
     alarm: dict[str, Any] = field(default_factory=dict)
 
-    def add(self, other: Note) -> None:
+    def add(self, other: Progress) -> None:
         self.good += other.good
         self.skipped += other.skipped
         self.rejected += other.rejected
@@ -42,21 +42,21 @@ class Note:
 
 
 class _Collector(logging.Handler):
-    def __init__(self, note: Note) -> None:
+    def __init__(self, progress: Progress) -> None:
         super().__init__(logging.WARNING)
-        self._note = note
+        self._progress = progress
 
     def emit(self, record: logging.LogRecord) -> None:
-        if len(self._note.warnings) < _MAX_WARNINGS:
-            self._note.warnings.append(message := record.getMessage())
+        if len(self._progress.warnings) < _MAX_WARNINGS:
+            self._progress.warnings.append(message := record.getMessage())
             print(f"streamdet: warning: {printable(message)}", file=sys.stderr)  # the executor's log
 
 
 @contextmanager
-def noting_warnings() -> Iterator[Note]:
-    note = Note()
-    logging.root.addHandler(collector := _Collector(note))
+def collecting_warnings() -> Iterator[Progress]:
+    progress = Progress()
+    logging.root.addHandler(collector := _Collector(progress))
     try:
-        yield note
+        yield progress
     finally:
         logging.root.removeHandler(collector)

@@ -19,9 +19,9 @@ from streamdet._engine.outcome import Outcome
 from streamdet._state import mutes, traffic, verdicts
 from streamdet._state.database import Database
 from streamdet._text.amounts import counted
-from streamdet.spark._decider import Ruling
+from streamdet.spark._decider import MergedOutcome
 from streamdet.spark._job import Job
-from streamdet.spark._notes import Note
+from streamdet.spark._progress import Progress
 
 log = logging.getLogger("streamdet")
 
@@ -37,12 +37,12 @@ class _Kept:
     run: int = 0
     stamp: str | None = None
     batch: str | None = None
-    """The latest micro-batch that was entered."""
+    """The latest micro-batch that was stored."""
     shards: dict[str, dict[str, Any]] = field(default_factory=dict)
     alarm: dict[str, Any] = field(default_factory=dict)
 
 
-class Books:
+class DriverState:
     """A `Part` of the committer."""
 
     def __init__(self, committer: Committer, job: Job, source: str, *, from_start: bool) -> None:
@@ -53,7 +53,7 @@ class Books:
         if from_start:
             self._kept.quiet_before = 0.0
         self._about = {"command": "watch", "sources": [source], "pid": os.getpid(), "started_at": time.time()}
-        self._total, self._unwritten = Note(), Note()
+        self._total, self._unwritten = Progress(), Progress()
         self._revision, self._beat_at = 0, 0.0
         if self._database and not self._kept.run:
             with self._database.transaction():
@@ -90,29 +90,29 @@ class Books:
                 log.info("heeding %s and %s", counted(len(given), "verdict"), counted(len(active), "mute"))
         return self._job
 
-    def guidance_has_changed(self) -> bool:
+    def feedback_has_changed(self) -> bool:
         return self._database is not None and (
             verdicts.revision(self._database) != self._revision
             or mutes.active(self._database, time.time()) != self._job.mutes
         )
 
-    def enter(self, batch: str, rulings: Sequence[Ruling], note: Note) -> None:
+    def store_batch(self, batch: str, outcomes: Sequence[MergedOutcome], progress: Progress) -> None:
         """Store a micro-batch. The records of one that Spark repeats are not counted again."""
         is_repeat, self._kept.batch = batch == self._kept.batch, batch
         if self._database:
-            for ruling in rulings:
-                self._incidents.note(Piece([]), ruling.without_records() if is_repeat else ruling)
+            for outcome in outcomes:
+                self._incidents.note(Piece([]), outcome.without_records() if is_repeat else outcome)
         if not is_repeat:
-            for warning in note.warnings:
+            for warning in progress.warnings:
                 log.warning("%s", warning)
-            self._total.add(replace(note, minutes=[]))
-            self._unwritten = note
-            self._kept.shards |= {str(shard): status for shard, status in note.shards.items()}
-            self._kept.alarm |= note.alarm
+            self._total.add(replace(progress, minutes=[]))
+            self._unwritten = progress
+            self._kept.shards |= {str(shard): status for shard, status in progress.shards.items()}
+            self._kept.alarm |= progress.alarm
             self._about["read_at"] = time.time()
         self._committer.commit()
 
-    def beat(self) -> None:
+    def heartbeat(self) -> None:
         """Lets `status` tell an idle job from a stuck one."""
         if time.monotonic() >= self._beat_at:
             self._beat_at = time.monotonic() + _HEARTBEAT_S
@@ -125,7 +125,7 @@ class Books:
         )
 
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
-        """Everything comes through `enter`."""
+        """Everything comes through `store_batch`."""
 
     def write(self, database: Database) -> None:
         news = self._unwritten
@@ -146,4 +146,4 @@ class Books:
         database.set_fact("latest_run", self._about | status)
 
     def committed(self) -> None:
-        self._unwritten = Note()
+        self._unwritten = Progress()
