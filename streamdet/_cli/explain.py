@@ -18,7 +18,7 @@ def explain(
     config: flags.ConfigFile = None,
 ) -> None:
     """Tell an incident's story: reasons, timeline, peers and records."""
-    from streamdet._views.story import explain
+    from streamdet._views.terminal.explain import explain
 
     most = _RECORDS_IN_TEXT if records is None and not as_json else records
     explain(flags.directory(state, config), incident, as_json=as_json, most_records=most)

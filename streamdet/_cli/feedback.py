@@ -18,7 +18,7 @@ def feedback(
     config: flags.ConfigFile = None,
 ) -> None:
     """Say that an incident is bad or ok. The detectors learn from it."""
-    from streamdet._views.decisions import judge
+    from streamdet._commands.feedback import judge
 
     if undo and (verdict or note):
         raise UsageError("--undo takes no verdict and no note: `streamdet feedback ID --undo`.")

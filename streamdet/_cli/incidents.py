@@ -21,7 +21,7 @@ def incidents(
     config: flags.ConfigFile = None,
 ) -> None:
     """List the recorded incidents, strongest first."""
-    from streamdet._views.listing import list_incidents
+    from streamdet._views.terminal.incidents import list_incidents
 
     wanted = flags.selection(
         since, until, entity, behaviour, verdict=verdict, muted=muted, order=sort, limit=limit

@@ -38,17 +38,17 @@ def mute(
 
     All the parts that are given must match. Muted incidents are still recorded.
     """
+    from streamdet._commands.mute import add_mute, remove_mute
     from streamdet._state.addresses import parse_entity, parse_network, parse_port
     from streamdet._state.mutes import Rule
-    from streamdet._views import decisions
-    from streamdet._views.listing import list_mutes
+    from streamdet._views.terminal.mutes import list_mutes
 
     directory, parts = flags.directory(state, config), (address, entity, to, port, reason)
     describes = any(part is not None for part in (*parts, duration, until, note))
     if describes + listing + (undo is not None) > 1:
         raise UsageError("give only one of --list, --undo N and something to mute.")
     if undo is not None:
-        return decisions.unmute(directory, undo)
+        return remove_mute(directory, undo)
     if not describes:
         return list_mutes(directory, as_json)
     # An empty part is usually a shell variable that was not set. Ignoring it would mute far more.
@@ -65,7 +65,7 @@ def mute(
         proto,
         flags.name_of(reason),
     )
-    return decisions.mute(directory, rule, note or "", _expiry(duration, until))
+    return add_mute(directory, rule, note or "", _expiry(duration, until))
 
 
 def _expiry(duration: str | None, until: str | None) -> float | None:

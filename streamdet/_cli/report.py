@@ -25,7 +25,7 @@ def report(
     config: flags.ConfigFile = None,
 ) -> None:
     """Write the incidents as one self-contained HTML page."""
-    from streamdet._views.page import write_report
+    from streamdet._commands.report import write_report
 
     if file and output:
         raise UsageError("give either FILE or --output.")

@@ -4,6 +4,6 @@ from streamdet._cli.flags import AsJson
 
 def status(state: flags.State = None, as_json: AsJson = False, config: flags.ConfigFile = None) -> None:
     """Show sources, lag, counts, models and the budget."""
-    from streamdet._views.status import show_status
+    from streamdet._views.terminal.status import show_status
 
     show_status(flags.directory(state, config), as_json=as_json)

@@ -8,23 +8,9 @@ import shlex
 from datetime import UTC, datetime
 from pathlib import Path
 
-_SPANS = ((86400, "d"), (3600, "h"), (60, "min"))
-
 
 def moment(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
     return "" if seconds is None else datetime.fromtimestamp(seconds // 1, UTC).strftime(pattern)
-
-
-def span(seconds: float) -> str:
-    for size, unit in _SPANS:
-        if seconds >= 2 * size or seconds == size:
-            amount = seconds / size
-            return f"{round(amount, 1 if amount < 10 else None):,g} {unit}"
-    return f"{seconds:.0f} s"
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def amount(value: float | str | None) -> str:
@@ -40,6 +26,13 @@ def words(name: str) -> str:
 def cell(value: object) -> str:
     """A value of a record, as the log had it."""
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def leading(names: dict[str, int], records: int, size: int) -> list[tuple[str, int]]:
+    """The commonest names, and then all other records as one."""
+    first = list(names.items())[:size]
+    rest = records - sum(count for _, count in first)
+    return [*first, ("all others", rest)] if first and rest > 0 else first
 
 
 def surprise_of(rank: float) -> float:
@@ -60,3 +53,10 @@ def rarity(rank: float) -> str:
 def feedback_command(incident: str, verdict: str, directory: Path) -> str:
     path = f"./{directory}" if str(directory).startswith("-") else str(directory)
     return shlex.join(["streamdet", "feedback", incident, verdict, "--state", path])
+
+
+def when_it_applies(*, is_running: bool) -> str:
+    """Of a verdict or a mute that has just been stored."""
+    if is_running:
+        return "The running streamdet picks this up by itself."
+    return "This applies from the next `watch` or `scan` with this --state."

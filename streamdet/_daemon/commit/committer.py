@@ -1,6 +1,6 @@
 """A run's link to its state directory, and its one commit point.
 
-    score a piece -> note it -> commit, if due or if it raised alerts -> send the alerts
+    score a piece of input -> note it -> commit, if due or if it raised alerts -> send the alerts
 
 So an alert that anyone has seen is already stored. Between commits everything waits in memory, which keeps
 the write lock free for `feedback` and `mute`. Whatever must agree after a crash is a `Part`: all parts are
@@ -48,7 +48,7 @@ class Part(Protocol):
 
 
 class Committer:
-    """This one is for a run without `--state`, and keeps nothing."""
+    """For a run without `--state`: it keeps nothing. `StateCommitter` is for a run with one."""
 
     def __init__(self, command: str = "") -> None:
         # `scan` is a replay: it starts from nothing, and leaves the checkpoint of `watch` alone.

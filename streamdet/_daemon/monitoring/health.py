@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from streamdet._text.amounts import counted
+from streamdet._text.amounts import counted, length_of_time
 
 STALLED_S = 180.0  # longer than the engine waits for a fit
 
@@ -42,7 +42,7 @@ class Health:
     def age_s(self) -> float:
         return time.monotonic() - self.taken
 
-    def health(self) -> str:
+    def condition(self) -> str:
         return "starting" if not self.is_ready else "stalled" if self.age_s > STALLED_S else "ok"
 
     def line(self) -> str:
@@ -65,14 +65,8 @@ class Health:
             state,
             *failing,
             counted(self.good, "record"),
-            f"none for {_rounded(quiet_s)}" if quiet_s >= 10 else f"{self.per_second:,.0f}/s",
+            f"none for {length_of_time(quiet_s)}" if quiet_s >= 10 else f"{self.per_second:,.0f}/s",
             counted(sum(self.alerts.values()), "alert"),
             f"{rejected:,} rejected" if rejected else "",
         ]
         return " | ".join(filter(None, parts))
-
-
-def _rounded(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"

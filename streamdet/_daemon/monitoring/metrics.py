@@ -1,4 +1,4 @@
-"""The health as Prometheus metrics. No label holds an entity or a sink's address."""
+"""The daemon's health as Prometheus metrics. No label holds an entity or a sink's address."""
 
 from __future__ import annotations
 

@@ -60,8 +60,8 @@ class _Handler(BaseHTTPRequestHandler):
             encode, media_type = choose_encoder(self.headers.get("Accept", ""))
             self._answer(200, encode(self.server.registry), media_type)
         elif path == "/healthz":
-            health = self.server.latest().health()
-            self._answer(200 if health == "ok" else 503, f"{health}\n".encode())
+            condition = self.server.latest().condition()
+            self._answer(200 if condition == "ok" else 503, f"{condition}\n".encode())
         else:
             self._answer(404, b"Try /metrics or /healthz.\n")
 

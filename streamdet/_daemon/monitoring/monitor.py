@@ -1,4 +1,4 @@
-"""Takes the health of `watch` from its scoring loop, for the status line, the metrics and systemd."""
+"""Samples the health of `watch` in its scoring loop, for the status line, the metrics and systemd."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from streamdet._daemon.session import Session
 if TYPE_CHECKING:
     from streamdet._engine.engine import Engine, Outcome
 
-_TAKE_EVERY_S = 0.25
+_SAMPLE_EVERY_S = 0.25
 _RATE_SAMPLES = 20
 
 
@@ -54,9 +54,9 @@ class Monitor:
         if outcome:
             self._note(piece, outcome)
         was_ready = self._health.is_ready
-        if self._is_stopping or (was_ready and self._health.age_s < _TAKE_EVERY_S):
+        if self._is_stopping or (was_ready and self._health.age_s < _SAMPLE_EVERY_S):
             return
-        self._health = self._take(engine, piece)
+        self._health = self._sample(engine, piece)
         if not was_ready:
             self._service.tell("READY=1")
         self._service.beat(line := self._health.line())
@@ -77,7 +77,7 @@ class Monitor:
         if newest := [moment for column in columns if isinstance(moment := column.max(), float)]:
             self._latest["lag_s"] = max(0.0, now - max(newest))
 
-    def _take(self, engine: Engine, piece: Piece) -> Health:
+    def _sample(self, engine: Engine, piece: Piece) -> Health:
         line_counts, now = self._intake.line_counts, time.monotonic()
         self._samples.append((now, line_counts.good))
         then, good_then = self._samples[0]
@@ -91,7 +91,7 @@ class Monitor:
             skipped=line_counts.skipped,
             rejected=dict(line_counts.reasons),
             losses=dict(line_counts.losses),
-            per_second=(line_counts.good - good_then) / max(now - then, _TAKE_EVERY_S),
+            per_second=(line_counts.good - good_then) / max(now - then, _SAMPLE_EVERY_S),
             backlog_read=(piece.progress or self._health.backlog_read) if piece.backlog else 1.0,
             unread_bytes=self._intake.unread_bytes(),
             engine=engine.status(),

@@ -70,16 +70,16 @@ class Outputs:
                 handler.addFilter(self._secrets)
                 opened.callback(handler.removeFilter, self._secrets)
             left_over = {
-                sink_queue: outbox.left_over(sink_queue.destination)
-                for sink_queue in self.queues
-                if (outbox := self._keeper(sink_queue.destination))
+                queue: outbox.left_over(queue.destination)
+                for queue in self.queues
+                if (outbox := self._outbox_for(queue.destination))
             }
             numbers = sorted(queued.number for alerts in left_over.values() for queued in alerts)
             self._unsettled = OrderedDict.fromkeys(numbers)
-            for sink_queue in self.queues:
-                open_sink(sink_queue.destination, self._secrets)
-                sink_queue.start(left_over.get(sink_queue, ()))
-                opened.callback(sink_queue.stop)
+            for queue in self.queues:
+                open_sink(queue.destination, self._secrets)
+                queue.start(left_over.get(queue, ()))
+                opened.callback(queue.stop)
             self._opened = opened.pop_all()
         return self
 
@@ -101,50 +101,50 @@ class Outputs:
         if self._staged and self._outbox:
             self._outbox.save(now=True)
         staged, self._staged = self._staged, {}
-        for sink_queue, queued in staged.items():
-            sink_queue.put(queued)
+        for queue, waiting in staged.items():
+            queue.put(waiting)
 
     def check(self) -> None:
         """Call several times a second."""
         if self._outbox:
             self._outbox.save()
-        for sink_queue in self.queues:
-            if sink_queue.reader_left:
+        for queue in self.queues:
+            if queue.reader_left:
                 raise BrokenPipeError
-            sink_queue.destination.sink.check()
+            queue.destination.sink.check()
 
     def has_settled(self, number: int) -> bool:
-        """Whether every queued alert up to this one has been delivered, or given up for good."""
+        """Whether every alert up to this number has been delivered, or given up for good."""
         with self._settling:
             return next(iter(self._unsettled), number + 1) > number
 
     def reopen(self) -> None:
         """Have each sink reopen its files before its next alert. Safe in a signal handler."""
-        for sink_queue in self.queues:
-            sink_queue.reopen()
+        for queue in self.queues:
+            queue.reopen()
 
     def finish(self, *, in_a_hurry: bool = False) -> None:
         """Deliver all that waits, or raise `Failure`. In a hurry, it takes a second and only warns."""
         began = time.monotonic()
-        for sink_queue in self.queues:
-            sink_queue.hurry()
-        for sink_queue in self.queues:
-            sink_queue.drain(began, began + _LAST_CHANCE_S if in_a_hurry else float("inf"))
+        for queue in self.queues:
+            queue.hurry()
+        for queue in self.queues:
+            queue.drain(began, began + _LAST_CHANCE_S if in_a_hurry else float("inf"))
         self._has_finished = True
         is_saved = self._outbox is not None and self._outbox.save(now=True)
-        listening = [sink_queue for sink_queue in self.queues if not sink_queue.reader_left]
-        shortfalls = [text for sink_queue in listening if (text := self._shortfall(sink_queue, is_saved))]
+        listening = [queue for queue in self.queues if not queue.reader_left]
+        shortfalls = [text for queue in listening if (text := self._shortfall(queue, is_saved))]
         if shortfalls and not in_a_hurry:
             raise Failure("; ".join(shortfalls) + ".")
         for text in shortfalls:
             log.warning("%s", text)
 
-    def _keeper(self, destination: Destination) -> Outbox | None:
+    def _outbox_for(self, destination: Destination) -> Outbox | None:
         return self._outbox if self._keep_local or not destination.sink.local else None
 
     def _settler(self, destination: Destination) -> Callable[[int], None]:
         def settle(number: int) -> None:
-            if outbox := self._keeper(destination):
+            if outbox := self._outbox_for(destination):
                 outbox.settle(number)
             with self._settling:
                 self._unsettled.pop(number, None)
@@ -155,42 +155,39 @@ class Outputs:
         for alert in alerts:
             self.sent += 1
             packed = pack(alert)
-            for sink_queue in self.queues:
-                if sink_queue.destination.wants(alert):
-                    self._address(sink_queue, alert, packed)
+            for queue in self.queues:
+                if queue.destination.wants(alert):
+                    self._stage_for(queue, alert, packed)
 
-    def _address(self, sink_queue: SinkQueue, alert: Alert, packed: str) -> None:
+    def _stage_for(self, queue: SinkQueue, alert: Alert, packed: str) -> None:
         self.last_number += 1
         queued = QueuedAlert(self.last_number, alert, len(packed))
         with self._settling:
             self._unsettled[queued.number] = None
-        self._staged.setdefault(sink_queue, []).append(queued)
-        if outbox := self._keeper(sink_queue.destination):
-            outbox.add(sink_queue.destination, queued.number, packed)
-        if repeat_s := sink_queue.destination.sink.repeat_s:
-            self._open_incidents[sink_queue, alert.incident] = alert, time.monotonic() + repeat_s
-            self._open_incidents.move_to_end((sink_queue, alert.incident))
+        self._staged.setdefault(queue, []).append(queued)
+        if outbox := self._outbox_for(queue.destination):
+            outbox.add(queue.destination, queued.number, packed)
+        if repeat_s := queue.destination.sink.repeat_s:
+            self._open_incidents[queue, alert.incident] = alert, time.monotonic() + repeat_s
+            self._open_incidents.move_to_end((queue, alert.incident))
             if len(self._open_incidents) > _MAX_REPEATED_INCIDENTS:
                 self._open_incidents.popitem(last=False)
 
     def _repeat(self, counts: Mapping[str, int]) -> None:
-        for sink_queue, incident in product(self.queues, counts):
-            alert, due = self._open_incidents.get((sink_queue, incident), (None, 0.0))
-            if alert and time.monotonic() >= due and not sink_queue.waiting:
+        for queue, incident in product(self.queues, counts):
+            alert, due = self._open_incidents.get((queue, incident), (None, 0.0))
+            if alert and time.monotonic() >= due and not queue.waiting:
                 alert = replace(alert, count=counts[incident])
-                self._address(sink_queue, alert, pack(alert))
+                self._stage_for(queue, alert, pack(alert))
 
-    def _shortfall(self, sink_queue: SinkQueue, is_saved: bool) -> str:
-        left, counts = sink_queue.waiting, sink_queue.counts
+    def _shortfall(self, queue: SinkQueue, is_saved: bool) -> str:
+        left, counts = queue.waiting, queue.counts
         fate = (
-            "kept for the next run" if is_saved and self._keeper(sink_queue.destination) else "not delivered"
+            "kept for the next run" if is_saved and self._outbox_for(queue.destination) else "not delivered"
         )
         numbers = {fate: left, "refused": counts["refused"], "dropped from a full queue": counts["dropped"]}
         told = ", ".join(f"{counted(number, 'alert')} {what}" for what, number in numbers.items() if number)
-        return (
-            told
-            and f"sink {sink_queue.destination.label}: {told} ({sink_queue.problem or 'it is still busy'})"
-        )
+        return told and f"sink {queue.destination.label}: {told} ({queue.problem or 'it is still busy'})"
 
 
 def open_sink(destination: Destination, secrets: Secrets) -> None:

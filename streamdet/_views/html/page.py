@@ -1,4 +1,4 @@
-"""`streamdet report`: one HTML file that needs nothing else.
+"""The report: one HTML file that needs nothing else.
 
 Log text reaches the page only through the template's auto-escaping. Should that ever fail, the content
 security policy still lets only the page's own script and styles run, and nothing load.
@@ -8,25 +8,22 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import os
-import sys
 import time
 from collections import Counter
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-from streamdet._api.errors import UsageError
 from streamdet._state import incidents, mutes, traffic
-from streamdet._state.database import Database, visit
+from streamdet._state.database import Database
 from streamdet._state.incidents import Incident, Selection
+from streamdet._text.amounts import counted, length_of_time
 from streamdet._text.escaping import printable
-from streamdet._views import charts, terminal, wording
+from streamdet._views import wording
+from streamdet._views.html import charts
 from streamdet._views.series import Series, series_of
-from streamdet._views.story import leading
 
 _RECORDS = 4
 _OVERVIEW_COLUMNS = 180
@@ -34,23 +31,10 @@ _INCIDENT_COLUMNS = 64
 _LEAST_INCIDENT_COLUMNS = 16
 _MARKERS = 20
 _MARKER_GAP_PERCENT = 1.5
-_SIGNATURE = b'<meta name="generator" content="streamdet">'
+SIGNATURE = b'<meta name="generator" content="streamdet">'
 
 
-def write_report(directory: Path, wanted: Selection, target: str | None) -> None:
-    """Without a target: into a pipe if there is one, or else to a file here."""
-    target = target or ("streamdet-report.html" if sys.stdout.isatty() else "-")
-    with visit(directory) as database:
-        content = _content(database, wanted)
-    page = _render(content).encode()
-    if target == "-":
-        sys.stdout.buffer.write(page)
-    else:
-        _save(Path(target), page)
-        terminal.remark(f"wrote {target}, with {wording.plural(len(content['incidents']), 'incident')}")
-
-
-def _content(database: Database, wanted: Selection) -> dict[str, Any]:
+def page_content(database: Database, wanted: Selection) -> dict[str, Any]:
     found, matching = incidents.select(database, wanted)
     minutes = traffic.minutes(database, wanted.since, wanted.until)
     overview = series_of(minutes, traffic.MINUTE_S, _OVERVIEW_COLUMNS)
@@ -91,7 +75,7 @@ def _incident_series(incident: Incident) -> Series | None:
     return series_of(activity.steps, activity.step_s, _INCIDENT_COLUMNS, at_least=_LEAST_INCIDENT_COLUMNS)
 
 
-def _render(content: dict[str, Any]) -> str:
+def render(content: dict[str, Any]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
@@ -103,7 +87,9 @@ def _render(content: dict[str, Any]) -> str:
     environment.globals |= {
         "charts": charts,
         "say": wording,
-        "leading": leading,
+        "leading": wording.leading,
+        "counted": counted,
+        "length_of_time": length_of_time,
         "series_of": _incident_series,
         "state_of": _state_of,
     }
@@ -122,21 +108,8 @@ def _visible(value: object) -> object:
 
 
 def _asset(name: str) -> str:
-    return (files("streamdet._views") / "assets" / name).read_text(encoding="utf-8")
+    return (files("streamdet._views.html") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _digest(text: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-
-
-def _save(path: Path, page: bytes) -> None:
-    try:
-        if path.is_file():
-            with path.open("rb") as file:
-                if (head := file.read(1024)) and _SIGNATURE not in head:
-                    raise UsageError(f"{path} exists and is not a report. Remove it, or choose another name.")
-        # It holds log records, and so is as private as the state directory.
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(page)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}.") from error

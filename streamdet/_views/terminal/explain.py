@@ -9,11 +9,12 @@ from typing import Any
 from streamdet._state import incidents
 from streamdet._state.database import visit
 from streamdet._state.incidents import Incident
+from streamdet._text.amounts import counted, length_of_time
 from streamdet._text.moments import rfc3339
-from streamdet._views import terminal
-from streamdet._views.listing import headline
 from streamdet._views.series import series_of
-from streamdet._views.wording import amount, cell, feedback_command, moment, plural, rarity, span
+from streamdet._views.terminal import output
+from streamdet._views.terminal.incidents import headline
+from streamdet._views.wording import amount, cell, feedback_command, leading, moment, rarity
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _COLUMNS = 60
@@ -25,38 +26,34 @@ def explain(directory: Path, typed_id: str, *, as_json: bool, most_records: int 
         incident = incidents.find(database, typed_id)
         records = incidents.records(database, incident, most_records)
     if as_json:
-        terminal.show_json(_as_dict(incident, records))
+        output.show_json(_as_dict(incident, records))
         return
     headline(incident, incident.id)
     _show_reasons(incident.alert)
     _show_timeline(incident)
     for title, names in (("Peers", incident.activity.peers), ("Ports", incident.activity.ports)):
         if names:
-            terminal.heading(title)
-            terminal.table(
-                [(name, plural(n, "record")) for name, n in leading(names, incident.activity.records, _NAMES)]
+            output.heading(title)
+            output.table(
+                [
+                    (name, counted(n, "record"))
+                    for name, n in leading(names, incident.activity.records, _NAMES)
+                ]
             )
-    terminal.heading("Detectors")
+    output.heading("Detectors")
     ranks = [*sorted(incident.alert["detectors"].items(), key=lambda one: -one[1])]
     ranks.append(("fused", incident.alert["rank"]))
-    terminal.table([(name, f"rank {rank}", rarity(rank)) for name, rank in ranks])
-    terminal.line()
+    output.table([(name, f"rank {rank}", rarity(rank)) for name, rank in ranks])
+    output.line()
     if records:
-        terminal.line(("bold", f"Records ({len(records)} of {incident.count:,})"))
+        output.line(("bold", f"Records ({len(records)} of {incident.count:,})"))
     for record in records:
-        terminal.paragraph(" ".join(f"{name}={cell(value)}" for name, value in record.items()))
-        terminal.line()
-    terminal.line(("bold", "Change the verdict" if incident.verdict else "Give a verdict"))
+        output.paragraph(" ".join(f"{name}={cell(value)}" for name, value in record.items()))
+        output.line()
+    output.line(("bold", "Change the verdict" if incident.verdict else "Give a verdict"))
     for verdict in ("bad", "ok", "--undo"):
         if verdict != (incident.verdict or "--undo"):
-            terminal.line(feedback_command(incident.id, verdict, directory), indent=2)
-
-
-def leading(names: dict[str, int], records: int, size: int) -> list[tuple[str, int]]:
-    """The commonest names, and then all other records as one."""
-    first = list(names.items())[:size]
-    rest = records - sum(count for _, count in first)
-    return [*first, ("all others", rest)] if first and rest > 0 else first
+            output.line(feedback_command(incident.id, verdict, directory), indent=2)
 
 
 def _as_dict(incident: Incident, records: list[dict[str, Any]]) -> dict[str, Any]:
@@ -72,8 +69,8 @@ def _as_dict(incident: Incident, records: list[dict[str, Any]]) -> dict[str, Any
 
 
 def _show_reasons(alert: dict[str, Any]) -> None:
-    terminal.heading(f"Reasons, at its strongest ({alert['time']})" if alert["time"] else "Reasons")
-    terminal.table(
+    output.heading(f"Reasons, at its strongest ({alert['time']})" if alert["time"] else "Reasons")
+    output.table(
         [
             (
                 one["feature"],
@@ -86,19 +83,17 @@ def _show_reasons(alert: dict[str, Any]) -> None:
 
 
 def _show_timeline(incident: Incident) -> None:
-    series = series_of(
-        incident.activity.steps, incident.activity.step_s, min(_COLUMNS, terminal.width() - 26)
-    )
+    series = series_of(incident.activity.steps, incident.activity.step_s, min(_COLUMNS, output.width() - 26))
     if series is None:
         return
-    terminal.heading(f"Timeline ({span(series.step_s)} a column)")
-    terminal.table(
+    output.heading(f"Timeline ({length_of_time(series.step_s)} a column)")
+    output.table(
         [
             ("records", _sparkline(series.records), f"peak {max(series.records):,}"),
             ("surprise", _sparkline(series.peaks), f"peak {max(series.peaks):.1f}"),
         ]
     )
-    terminal.paragraph(f"{moment(series.start)} to {moment(series.end)} UTC", style="dim")
+    output.paragraph(f"{moment(series.start)} to {moment(series.end)} UTC", style="dim")
 
 
 def _sparkline(values: list[int] | list[float]) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from streamdet._text.durations import DAY_S
 from streamdet._views.series import Series
 from streamdet._views.wording import moment
 
-_DAY_S = 86400
-_TICKS_S = (10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, _DAY_S, 2 * _DAY_S)
+_TICKS_S = (10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, DAY_S, 2 * DAY_S)
 _MOST_TICKS = 7
 _LEAST_HEIGHT = 4  # so that one record still shows beside a thousand
 
@@ -31,11 +31,11 @@ def ceiling(peaks: Sequence[float]) -> int:
 
 def time_ticks(series: Series) -> list[tuple[float, str]]:
     least = (series.end - series.start) / _MOST_TICKS
-    step = next((size for size in _TICKS_S if size >= least), math.ceil(least / (7 * _DAY_S)) * 7 * _DAY_S)
-    pattern = "%Y-%m-%d" if step > 28 * _DAY_S else "%H:%M:%S" if step < 60 else "%H:%M"
+    step = next((size for size in _TICKS_S if size >= least), math.ceil(least / (7 * DAY_S)) * 7 * DAY_S)
+    pattern = "%Y-%m-%d" if step > 28 * DAY_S else "%H:%M:%S" if step < 60 else "%H:%M"
     ticks = []
     for time in range(series.start - series.start % step, series.end, step):
         if 0.02 < (share := series.share(time)) < 0.98:
-            is_day = time % _DAY_S == 0 and step <= 28 * _DAY_S
+            is_day = time % DAY_S == 0 and step <= 28 * DAY_S
             ticks.append((round(100 * share, 2), moment(time, "%b %d" if is_day else pattern)))
     return ticks

@@ -1,0 +1,1 @@
+"""Views for a terminal, or as JSON for a pipe."""
