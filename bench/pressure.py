@@ -21,7 +21,7 @@ from bench.soak import Log, pieces, resident_mb
 from bench.throughput.live import _cpu_s as cpu_s
 from streamdet._commands import synthetic
 from streamdet._state.database import visit
-from streamdet._views.status import read_status
+from streamdet._state.status import read_status
 
 HEADER = synthetic.zeek_header().encode()
 

@@ -5,7 +5,7 @@ import time
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import START
 from streamdet._state.database import FILE_NAME, visit
-from streamdet._views.status import read_status
+from streamdet._state.status import read_status
 from support.waiting import wait_for
 
 QUICK = ("--detector", "tail", "--detector", "scan")

@@ -1,24 +1,20 @@
-import os
 import re
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from streamdet._commands import synthetic
 from streamdet._daemon.fit_threads import FitThreads
 from streamdet._daemon.monitoring.health import STALLED_S, Health
 from streamdet._daemon.monitoring.metrics_server import serving
-from support.commands import COMMAND
-from support.receivers import free_port, get, program, running
+from support.receivers import free_port, get, program
 from support.waiting import LIMIT_S, wait_for
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 RULES = ROOT / "deploy/prometheus-rules.yml"
 
 
@@ -114,44 +110,3 @@ def test_the_unit_passes_systemd_s_own_check(tmp_path):
     (path := tmp_path / "streamdet.service").write_text(unit.replace("/opt/streamdet", sys.prefix))
     done = subprocess.run([program("systemd-analyze"), "verify", path], capture_output=True, text=True)
     assert (done.returncode, "streamdet" in done.stderr) == (0, False), done.stderr
-
-
-def on_a_terminal(arguments, pattern, no_color=""):
-    """What the command has shown by the time that it matches `pattern`."""
-    screen, terminal = os.openpty()
-    os.set_blocking(screen, False)
-    shown = bytearray()
-
-    def matches():
-        with suppress(BlockingIOError):
-            shown.extend(os.read(screen, 65536))
-        return re.search(pattern, shown, re.DOTALL)
-
-    env = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
-    with running(*COMMAND, *arguments, stdout=terminal, stderr=terminal, env=env):
-        wait_for(matches, lambda: shown.decode())
-    os.close(screen)
-    os.close(terminal)
-    return shown.decode()
-
-
-def test_a_terminal_gets_coloured_alerts_above_a_status_line(scan_log):
-    watch = ["watch", scan_log, "--from-start", "--detector", "scan"]
-    shown = on_a_terminal(watch, rb"scanned.*watching \| [\d,]+ records \| [^|]+ \| \d+ alert")
-    assert f"\x1b[1m{synthetic.SCANNER}\x1b[0m" in shown
-
-
-def test_no_color_is_respected():
-    shown = on_a_terminal(["validate", "--send-test"], rb"TEST:", no_color="1")
-    assert not re.search(r"\x1b\[[\d;]*m", shown)
-
-
-def test_bash_completes_commands_and_flags(cli):
-    script = cli("completion", "bash").out + "\n".join(
-        f"COMP_WORDS=({words}); COMP_CWORD={words.count(' ')}; "
-        '_streamdet_completion streamdet; echo "$COMPREPLY"'
-        for words in ("streamdet vali", "streamdet watch --metr")
-    )
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run([program("bash"), "-c", script], env=env, capture_output=True, text=True)
-    assert done.stdout.split() == ["validate", "--metrics"]

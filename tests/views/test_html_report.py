@@ -8,7 +8,6 @@ from streamdet._api.alert import Reason
 from streamdet._commands.synthetic import START
 from streamdet._state import traffic
 from streamdet._state.database import own, visit
-from streamdet._views.series import series_of
 from support.browser import CHROMIUM, chromium
 from support.state import alert, store
 
@@ -134,8 +133,3 @@ def test_only_an_earlier_report_is_overwritten(cli, state, tmp_path):
     assert cli("report", log, "--state", state).status == 2
     assert log.read_text() == "precious"
     assert [cli("report", "-o", tmp_path / "r.html", "--state", state).status for _ in range(2)] == [0, 0]
-
-
-def test_a_record_stamped_in_2099_does_not_squeeze_the_timeline():
-    steps = [(60 * minute, 10, 1.0) for minute in range(100)]
-    assert series_of([*steps, (4_070_908_800, 1, 9.0)], 60, 180).records == [10] * 100
