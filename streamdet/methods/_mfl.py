@@ -1,8 +1,7 @@
 """The random forest weighted by the Mallows-like focal loss (Zhao, Wang and Wang)."""
 
 import math
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +9,10 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from streamdet.methods import _parameters as allowed
 from streamdet.methods._base_models import BaseModel, LeastSquaresSVC, Tree
 from streamdet.methods._criterion import Criterion
 from streamdet.methods._cut import centre_on_cut, choose_cut
@@ -26,6 +25,23 @@ _FITTED_SHARE = 0.1
 _VOTE_FLOOR = 0.01
 # Ties the neighbour vote's cost to the forest's.
 _NEIGHBOURS_PER_MODEL = 6
+
+_PARAMETERS = {
+    "n_estimators": (allowed.integer_from(1),),
+    "method": (allowed.one_of("oob", "published"),),
+    "loss": (allowed.one_of(*LOSS_NAMES), allowed.NONE),
+    "penalty": (allowed.BOOLEAN,),
+    "alpha": (allowed.SHARE,),
+    "gamma": (allowed.NOT_NEGATIVE,),
+    "base_model": (allowed.one_of("tree", "lssvc"),),
+    "max_features": (allowed.one_of("sqrt"), allowed.integer_from(1), allowed.NONE),
+    "subspace": (allowed.one_of("split", "model"),),
+    "ridge": (allowed.POSITIVE,),
+    "neighbour_weight": (allowed.SHARE,),
+    "threshold": (allowed.one_of("auto"), allowed.OPEN_SHARE),
+    "pos_label": (allowed.LABEL, allowed.NONE),
+    "random_state": allowed.RANDOM_STATE,
+}
 
 
 class MFLForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -71,23 +87,6 @@ class MFLForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The anomalous class and the cut in use.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_estimators": [Interval(Integral, 1, None, closed="left")],
-        "method": [StrOptions({"oob", "published"})],
-        "loss": [StrOptions(set(LOSS_NAMES)), None],
-        "penalty": ["boolean"],
-        "alpha": [Interval(Real, 0, 1, closed="both")],
-        "gamma": [Interval(Real, 0, None, closed="left")],
-        "base_model": [StrOptions({"tree", "lssvc"})],
-        "max_features": [StrOptions({"sqrt"}), Interval(Integral, 1, None, closed="left"), None],
-        "subspace": [StrOptions({"split", "model"})],
-        "ridge": [Interval(Real, 0, None, closed="neither")],
-        "neighbour_weight": [Interval(Real, 0, 1, closed="both")],
-        "threshold": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="neither")],
-        "pos_label": [Real, str, "boolean", None],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
         n_estimators: int = 100,
@@ -123,7 +122,7 @@ class MFLForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from unscaled rows and two classes of label."""
-        self._validate_params()
+        allowed.check_parameters(self, _PARAMETERS)
         rows, labels = validate_data(self, X, y, dtype=np.float32, order="C")
         is_anomaly = self._fit_classes(labels)
         random = check_random_state(self.random_state)

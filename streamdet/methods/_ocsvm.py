@@ -1,7 +1,6 @@
 """The rank-fused leave-l-out ensemble of one-class SVMs (Evangelista, Embrechts and Szymanski)."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,15 +8,27 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.svm import OneClassSVM
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from streamdet.methods._fusion import AGGREGATORS, ReferenceFusion
+from streamdet.methods import _parameters as allowed
+from streamdet.methods._fusion import ReferenceFusion
+from streamdet.methods._fusion_names import FUSIONS
 from streamdet.methods._kernel_sums import KernelSums, SupportVectors
 from streamdet.methods._scaling import fit_scaling
 
 _AUTO_SUBMODELS = 4
 _FLOATS = (np.float64, np.float32)
+
+_PARAMETERS = {
+    "leave_out": (allowed.integer_from(0), allowed.one_of("auto")),
+    "kernel": (allowed.one_of("linear", "rbf"),),
+    "fusion": (allowed.one_of(*FUSIONS),),
+    "nu": (allowed.OPEN_SHARE,),
+    "gamma": (allowed.POSITIVE, allowed.one_of("scale", "auto")),
+    "scaling": (allowed.one_of("auto", "minmax", "standard"), allowed.NONE),
+    "max_samples": (allowed.integer_from(1), allowed.NONE),
+    "random_state": allowed.RANDOM_STATE,
+}
 
 
 class LeaveOutOCSVM(OutlierMixin, BaseEstimator):  # type: ignore[misc]
@@ -55,17 +66,6 @@ class LeaveOutOCSVM(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         `decision_function` is `score_samples` minus this.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "leave_out": [Interval(Integral, 0, None, closed="left"), StrOptions({"auto"})],
-        "kernel": [StrOptions({"linear", "rbf"})],
-        "fusion": [StrOptions(set(AGGREGATORS))],
-        "nu": [Interval(Real, 0, 1, closed="neither")],
-        "gamma": [Interval(Real, 0, None, closed="neither"), StrOptions({"scale", "auto"})],
-        "scaling": [StrOptions({"auto", "minmax", "standard"}), None],
-        "max_samples": [Interval(Integral, 1, None, closed="left"), None],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
         leave_out: int | str = "auto",
@@ -88,7 +88,7 @@ class LeaveOutOCSVM(OutlierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from unscaled rows that are mostly normal. `y` is ignored."""
-        self._validate_params()
+        allowed.check_parameters(self, _PARAMETERS)
         rows = validate_data(self, X, dtype=_FLOATS)
         random = check_random_state(self.random_state)
         self.origin_, self.spread_ = self._fit_scaling(rows)

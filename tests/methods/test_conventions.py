@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,3 +58,27 @@ def test_nan_is_refused_by_name(flows, kind):
         kind().fit(rows, labels)
     with pytest.raises(ValueError, match="contains NaN"):
         kind().fit(rows[2:50], labels[2:50]).predict(rows)
+
+
+@pytest.mark.parametrize("kind", [LeaveOutOCSVM, MFLForestClassifier])
+def test_every_parameter_is_checked_and_named(flows, kind):
+    for name in kind().get_params():
+        with pytest.raises(ValueError, match=f"The '{name}' parameter of {kind.__name__} must be"):
+            kind(**{name: np.zeros(2)}).fit(*flows)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "message"),
+    [
+        (LeaveOutOCSVM(nu=1), "must be a number in (0, 1). Got 1 instead."),
+        (LeaveOutOCSVM(leave_out=1.5), "must be an integer of at least 0 or 'auto'. Got 1.5"),
+        (LeaveOutOCSVM(kernel="poly"), "must be one of 'linear', 'rbf'. Got 'poly'"),
+        (LeaveOutOCSVM(random_state=-1), "must be an integer in [0, 2**32) or"),
+        (MFLForestClassifier(alpha=np.nan), "must be a number in [0, 1]. Got nan"),
+        (MFLForestClassifier(ridge=np.inf), "must be a finite number above 0"),
+        (MFLForestClassifier(penalty="no"), "must be True or False"),
+    ],
+)
+def test_a_bad_parameter_is_told_what_it_may_be(flows, estimator, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        estimator.fit(*flows)
