@@ -21,11 +21,12 @@ if TYPE_CHECKING:
     from streamdet._api.message import MessageParser
     from streamdet._api.options import Options
     from streamdet._api.sink import DeliveryError, Sink
-    from streamdet._api.source import Chunk, Source
+    from streamdet._api.source import BacklogFile, Chunk, Source
     from streamdet._text.escaping import printable
 
 __all__ = [
     "Alert",
+    "BacklogFile",
     "Batch",
     "Behaviour",
     "Chunk",
@@ -52,6 +53,7 @@ __all__ = [
 
 _HOMES = {
     "Alert": "._api.alert",
+    "BacklogFile": "._api.source",
     "Batch": "._api.format",
     "Behaviour": "._api.behaviour",
     "Chunk": "._api.source",

@@ -57,7 +57,7 @@ class Batch:
     `fields`: `flow`, `firewall`, `dns`, `http`, `tls`, `access` and `syslog`. `other` is only counted."""
     fields: pl.DataFrame
     lines: np.ndarray
-    """Each record's line number in its stream, from 1."""
+    """Each record's line number in its stream, from 1. Once files are merged, its place among them all."""
     record: Callable[[int], dict[str, Any]]
     """Builds the whole original record at an index, ready for JSON. Called for few records."""
     table: pl.DataFrame | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -33,6 +33,16 @@ class Chunk:
     once the chunk has been scored, and until a `last` chunk comes without one. See `Source.resume`."""
     losses: Mapping[str, int] = field(default_factory=dict)
     """What the source itself had to refuse or let go, counted by a short fixed code."""
+
+
+@dataclass(frozen=True)
+class BacklogFile:
+    """A stream whose backlog can be read apart from the source's others, and again after a crash."""
+
+    stream: str
+    serial: int = 0
+    position: Any = None
+    """Where its first chunk begins, if the source keeps positions."""
 
 
 class Source(Component):
@@ -67,6 +77,26 @@ class Source(Component):
     def poll(self, timeout_s: float) -> list[Chunk] | None:
         """What has arrived, waiting at most `timeout_s` for it. None once the source is finished."""
         raise NotImplementedError
+
+    def backlog_files(self) -> Sequence[BacklogFile]:
+        """Called after `open`, by commands that merge files by event time. Ties go in this order.
+
+        If the sources list more than one between them, the three methods below read those, and `poll` is
+        not called until all have been read. Otherwise `poll` gives them. None of the three may block.
+        """
+        return ()
+
+    def peek_backlog(self, number: int, size: int) -> Generator[Chunk]:
+        """The file at this index, in chunks of about `size` bytes, without moving on in it."""
+        raise NotImplementedError
+
+    def read_backlog(self, number: int, size: int) -> list[Chunk] | None:
+        """About `size` more bytes of that file, and any positions of others. None at its backlog's end."""
+        raise NotImplementedError
+
+    def tend_backlog(self) -> list[Chunk]:
+        """Called before the first read and between reads, to keep track of files. Gives only positions."""
+        return []
 
     def acknowledge(self, positions: Sequence[Any]) -> None:
         """All up to these positions has been scored, saved if there is a state directory, and alerted on.

@@ -16,7 +16,7 @@ def scan(session: Session, files: Sequence[str], top: int | None = None) -> None
     streaming = top is None and not session.config.group
     with (
         open_committer(session.config, "scan", files) as committer,
-        committer.prepare(session.intake(files)) as intake,
+        committer.prepare(session.intake(files, merge=True)) as intake,
         Outputs(session.config, session.registry, committer, keep_local=False) as outputs,
     ):
         engine = session.engine(leaders=top or 0)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from streamdet._daemon.commit.acknowledgements import Acknowledgements
 from streamdet._daemon.commit.committer import open_committer
 from streamdet._daemon.input.line_counts import LineCounts
-from streamdet._daemon.input.piece import Piece, Receipt
+from streamdet._daemon.input.piece import Piece, StreamUpdate
 from streamdet._daemon.monitoring.monitor import Monitor
 from streamdet._daemon.output.outputs import Outputs
 from streamdet._daemon.process import on_hangup, shorten_pauses, stopping_gently
@@ -38,7 +38,7 @@ def watch(session: Session, sources: Sequence[str] = ()) -> None:
         on_hangup(lambda: None),  # logrotate may send it during start-up
         open_committer(config, "watch", specs) as committer,
         committer.prepare(
-            session.intake(specs, follow=not config.once, from_start=config.from_start)
+            session.intake(specs, follow=not config.once, from_start=config.from_start, merge=True)
         ) as intake,
         Outputs(config, session.registry, committer) as outputs,
         Monitor(session, intake, outputs) as monitor,
@@ -83,7 +83,7 @@ def _with_unscored(piece: Piece, engine: Engine, line_counts: LineCounts) -> Pie
     if not (records := sum(len(batch) for batch in piece.batches if batch.kind not in kinds)):
         return piece
     line_counts.add_losses(losses := {"unscored_records": records})
-    return replace(piece, receipts=(*piece.receipts, Receipt(losses=losses)))
+    return replace(piece, updates=(*piece.updates, StreamUpdate(losses=losses)))
 
 
 class _News:

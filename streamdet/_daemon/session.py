@@ -47,8 +47,10 @@ class Session:
             console.be_quiet()
         return cls(config, registry, console, file)
 
-    def intake(self, specs: Sequence[str], *, follow: bool = False, from_start: bool = True) -> Intake:
-        return Intake(specs, self.config, self.registry, follow=follow, from_start=from_start)
+    def intake(
+        self, specs: Sequence[str], *, follow: bool = False, from_start: bool = True, merge: bool = False
+    ) -> Intake:
+        return Intake(specs, self.config, self.registry, follow=follow, from_start=from_start, merge=merge)
 
     def engine(self, *, leaders: int = 0) -> Engine:
         """A new engine, trained on any `--train` history."""

@@ -54,8 +54,11 @@ def codec_for(head: bytes) -> Callable[[], Any] | None:
     return next((codec for magic, codec in _CODECS.items() if re.match(magic, head)), None)
 
 
-def unpack(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """The blocks, unpacked if they are an archive. An empty block means "nothing yet" on both sides."""
+def unpack(blocks: Iterator[bytes], size: Callable[[], int] = lambda: BLOCK_BYTES) -> Iterator[bytes]:
+    """The blocks, unpacked if they are an archive. An empty block means "nothing yet" on both sides.
+
+    `size` says how much to unpack next.
+    """
     head = b""
     for block in blocks:
         head += block
@@ -64,10 +67,12 @@ def unpack(blocks: Iterator[bytes]) -> Iterator[bytes]:
         yield b""
     codec = codec_for(head)
     blocks = chain([head], blocks)
-    yield from _whole_lines(_decompress(codec, blocks)) if codec else blocks
+    yield from _whole_lines(_decompress(codec, blocks, size)) if codec else blocks
 
 
-def _decompress(codec: Callable[[], Any], blocks: Iterator[bytes]) -> Iterator[bytes]:
+def _decompress(
+    codec: Callable[[], Any], blocks: Iterator[bytes], size: Callable[[], int]
+) -> Iterator[bytes]:
     member = None  # `cat a.gz b.gz` is one archive of two members
     for block in blocks:
         if not block:
@@ -77,7 +82,7 @@ def _decompress(codec: Callable[[], Any], blocks: Iterator[bytes]) -> Iterator[b
                 break
             member = member or codec()
             try:
-                unpacked = member.decompress(block, BLOCK_BYTES)
+                unpacked = member.decompress(block, size())
             except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
                 raise DamagedArchive("is corrupt") from error
             yield unpacked

@@ -1,14 +1,16 @@
-"""Reads finished files and pipes once, one after another, and keeps no positions."""
+"""Reads finished files and pipes once, and keeps no positions."""
 
 from __future__ import annotations
 
 import logging
 import os
-from collections import deque
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamdet import Chunk, UsageError
+from streamdet import BacklogFile, Chunk, UsageError
+from streamdet_plugins.sources.archives import BLOCK_BYTES
 from streamdet_plugins.sources.drain import Drain
 
 log = logging.getLogger(__name__)
@@ -37,39 +39,54 @@ def open_log(path: Path, *, named: bool) -> int | None:
 
 class Backlog:
     def __init__(self) -> None:
-        self._waiting: deque[tuple[Finished, int]] = deque()
-        self._drain: Drain | None = None
+        self._unfinished: dict[int, tuple[Finished, int]] = {}
+        """By number, each with its size."""
+        self._drains: dict[int, Drain] = {}
         self._total_bytes = 0
         self._done_bytes = 0
-        self._current_bytes = 0
 
     def __bool__(self) -> bool:
-        return bool(self._waiting)
+        return bool(self._unfinished)
 
     def add(self, file: Finished, size: int) -> None:
-        self._waiting.append((file, size))
+        self._unfinished[len(self._unfinished)] = file, size
         self._total_bytes += size
 
-    def read(self, timeout_s: float) -> list[Chunk]:
-        file, size = self._waiting[0]
-        drain = self._drain = self._drain or self._open(file)
-        chunks = drain.read(timeout_s) if drain else []
-        done, self._current_bytes = (drain.finished, drain.bytes_read) if drain else (True, 0)
-        if done:
-            self._waiting.popleft()
-            self._drain, self._current_bytes = None, 0
-            self._done_bytes += size
+    def files(self) -> list[BacklogFile]:
+        return [BacklogFile(str(file.path)) for file, _ in self._unfinished.values()]
+
+    def read_next(self, timeout_s: float) -> list[Chunk] | None:
+        return self.read(next(iter(self._unfinished)), BLOCK_BYTES, timeout_s) if self else None
+
+    def read(self, number: int, size: int, timeout_s: float = 0) -> list[Chunk] | None:
+        if number not in self._unfinished:
+            return None
+        chunks = []
+        if drain := self._drains.get(number) or self._open(number):
+            self._drains[number] = drain
+            chunks = drain.read(timeout_s, size)
+        if drain is None or drain.finished:
+            self._drains.pop(number, None)
+            self._done_bytes += self._unfinished.pop(number)[1]
         return chunks
 
+    def peek(self, number: int, size: int) -> Generator[Chunk]:
+        if drain := self._open(number):
+            with closing(drain):
+                while not drain.finished:
+                    yield from drain.read(0, size)
+
     def progress(self) -> float | None:
-        return (self._done_bytes + self._current_bytes) / self._total_bytes if self._total_bytes else None
+        # Called from another thread.
+        done = self._done_bytes + sum(drain.bytes_read for drain in self._drains.copy().values())
+        return done / self._total_bytes if self._total_bytes else None
 
     def close(self) -> None:
-        if self._drain:
-            self._drain.close()
+        while self._drains:
+            self._drains.popitem()[1].close()
 
-    @staticmethod
-    def _open(file: Finished) -> Drain | None:
+    def _open(self, number: int) -> Drain | None:
+        file, _ = self._unfinished[number]
         if (fd := open_log(file.path, named=file.named)) is None:
             return None
         return Drain(

@@ -24,14 +24,14 @@ class Drain:
         self._fd = fd
         self._size = status.st_size if is_file else None
         self._template = replace(template, backlog=is_file, history=template.history and is_file)
-        self._blocks = unpack(self._raw_blocks())
-        self._timeout_s = 0.0
+        self._blocks = unpack(self._raw_blocks(), lambda: self._block_bytes)
+        self._timeout_s, self._block_bytes = 0.0, BLOCK_BYTES
         self._has_data = False
         self.bytes_read = 0
         self.finished = False
 
-    def read(self, timeout_s: float) -> list[Chunk]:
-        self._timeout_s = timeout_s
+    def read(self, timeout_s: float, size: int = BLOCK_BYTES) -> list[Chunk]:
+        self._timeout_s, self._block_bytes = timeout_s, size
         try:
             data = next(self._blocks, None)
         except DamagedArchive as damage:
@@ -50,6 +50,7 @@ class Drain:
         if not self.finished:
             self.finished = True
             os.close(self._fd)
+            self._blocks = iter(())  # they refer back to this, so their buffers would wait for the collector
 
     def _end(self, trouble: str | None) -> list[Chunk]:
         self.close()
@@ -68,8 +69,8 @@ class Drain:
             if not readable.poll(self._timeout_s * 1000):
                 yield b""
                 continue
-            wanted = BLOCK_BYTES if self._size is None else min(BLOCK_BYTES, self._size - self.bytes_read)
-            if not (block := os.read(self._fd, wanted)):
+            left = self._block_bytes if self._size is None else self._size - self.bytes_read
+            if not (block := os.read(self._fd, min(self._block_bytes, left))):
                 return
             self.bytes_read += len(block)
             yield block

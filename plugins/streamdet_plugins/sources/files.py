@@ -5,14 +5,14 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 import streamdet
-from streamdet import Chunk, UsageError
+from streamdet import BacklogFile, Chunk, UsageError
 from streamdet_plugins.sources.backlog import Backlog, Finished, open_log
 from streamdet_plugins.sources.follower import Follower
 from streamdet_plugins.sources.marks import is_archive
@@ -50,7 +50,7 @@ class FileSource(streamdet.Source):
         self._next_look, self._bytes_since_rest = 0.0, 0
         self._backlog = Backlog()
         files, is_kept = find_files(self.spec), self._positions is not None
-        is_one_pass = self._is_one_pass_file()
+        is_one_pass = self._is_one_pass = self._is_one_pass_file()
         self._waits = self.follow and not is_one_pass
         if is_one_pass and self.follow:
             self._announce_one_pass()
@@ -69,7 +69,7 @@ class FileSource(streamdet.Source):
 
     def poll(self, timeout_s: float) -> list[Chunk] | None:
         if (follower := self._follower) is None:
-            return self._backlog.read(timeout_s) if self._backlog else None
+            return self._backlog.read_next(timeout_s)
         if not self._waits:
             if follower.has_backlog:
                 return follower.catch_up()
@@ -86,6 +86,19 @@ class FileSource(streamdet.Source):
             self._next_look = time.monotonic() + share * self.options.poll_interval_s
             self._bytes_since_rest = 0
         return chunks
+
+    def backlog_files(self) -> Sequence[BacklogFile]:
+        is_pipe = self._is_one_pass and not Path(self.spec).is_file()
+        return () if is_pipe else (self._follower or self._backlog).files()
+
+    def peek_backlog(self, number: int, size: int) -> Generator[Chunk]:
+        return (self._follower or self._backlog).peek(number, size)
+
+    def read_backlog(self, number: int, size: int) -> list[Chunk] | None:
+        return (self._follower or self._backlog).read(number, size)
+
+    def tend_backlog(self) -> list[Chunk]:
+        return self._follower.tend(looks=self._waits) if self._follower else []
 
     def progress(self) -> float | None:
         return (self._follower or self._backlog).progress()

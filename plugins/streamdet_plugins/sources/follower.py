@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from streamdet import Chunk, UsageError
+from streamdet import BacklogFile, Chunk, UsageError
 from streamdet_plugins.sources.archives import BLOCK_BYTES
-from streamdet_plugins.sources.ledger import Ledger, Moved, open_found
+from streamdet_plugins.sources.ledger import Ledger, Moved, Sample, open_found
 from streamdet_plugins.sources.lookout import Lookout
 from streamdet_plugins.sources.marks import Mark
 from streamdet_plugins.sources.paths import names_many
@@ -34,6 +35,8 @@ class Follower:
     def __init__(self, spec: str, options: Any, clock: Callable[[], float] = time.monotonic) -> None:
         self._spec, self._options, self._clock = spec, options, clock
         self._tails: dict[int, Tail] = {}
+        self._opened_from: dict[int, Sample] = {}
+        """For files of the backlog, so that one that is closed to make room needs no new survey."""
         self._lookout = Lookout()
         self._last_seen: dict[int, float] = {}
         self._missed: set[int] = set()
@@ -75,6 +78,7 @@ class Follower:
             serial: self._survey.due[serial].file.status.st_size for serial in sorted(self._survey.due)
         }
         self._backlog_bytes = sum(self._backlog.values())
+        self._listed = list(self._backlog)
         if not names_many(self._spec):
             named = (serial for serial, sample in self._survey.due.items() if sample.file.in_spec)
             self._must_be_usable = {serial for serial in named if not self._ledger.marks[serial].offset}
@@ -88,7 +92,7 @@ class Follower:
                 self._look()
             self._open_due()
             if self._backlog:
-                self._read_backlog()
+                self._read_backlog(next(iter(self._backlog)), BLOCK_BYTES)
             else:
                 self._read_news()
                 self._end_absent(self._clock() - self._options.rotate_wait_s)
@@ -100,7 +104,40 @@ class Follower:
             if self._must_survey:
                 self._look()
             self._open_due()
-            self._read_backlog()
+            if self._backlog:
+                self._read_backlog(next(iter(self._backlog)), BLOCK_BYTES)
+        return self._take_news()
+
+    def files(self) -> list[BacklogFile]:
+        marks = (self._ledger.marks[serial] for serial in self._listed)
+        return [BacklogFile(mark.name, mark.serial, vars(mark)) for mark in marks]
+
+    def peek(self, number: int, size: int) -> Generator[Chunk]:
+        serial = self._listed[number]
+        if sample := self._survey.due.get(serial) or self._opened_from.get(serial):
+            with suppress(Moved, Overwritten, OSError), closing(self._new_tail(serial, sample)) as tail:
+                while tail.in_backlog:
+                    yield from tail.read(size)
+
+    def read(self, number: int, size: int) -> list[Chunk] | None:
+        """More of one file's backlog, whatever its turn."""
+        serial = self._listed[number]
+        if serial not in self._backlog:
+            return None
+        if self._must_survey:
+            self._look()
+        if serial in self._survey.due:
+            self._open_now(serial)
+        self._read_backlog(serial, size)
+        return self._take_news()
+
+    def tend(self, *, looks: bool) -> list[Chunk]:
+        """Opens files that appear during a long backlog, so that rotation cannot take them away unread."""
+        if looks and not self._ledger.news and self._is_survey_due():
+            self._look()
+            for serial in sorted(self._survey.due.keys() - self._backlog.keys()):
+                if len(self._tails) < self._options.max_open_files:
+                    self._open(serial)
         return self._take_news()
 
     def finish(self, *, for_good: bool) -> list[Chunk]:
@@ -112,8 +149,8 @@ class Follower:
 
     def progress(self) -> float | None:
         # Called from another thread.
-        current = self._tails.get(next(iter(self._backlog.copy()), 0))
-        done = self._done_bytes + (current.bytes_read if current else 0)
+        begun = (tail for serial, tail in self._tails.copy().items() if serial in self._backlog)
+        done = self._done_bytes + sum(tail.bytes_read for tail in begun)
         return min(1.0, done / self._backlog_bytes) if self._backlog_bytes else None
 
     def close(self) -> None:
@@ -171,25 +208,38 @@ class Follower:
 
     def _open_due(self) -> None:
         for serial in sorted(self._survey.due):
-            sample, mark = self._survey.due[serial], self._ledger.marks[serial]
+            mark = self._ledger.marks[serial]
             if len(self._tails) >= self._options.max_open_files:
                 if mark.stamp:
                     self._survey.rest(serial, self._survey.due.pop(serial).file.identity, mark.stamp)
                     continue
                 if not self._make_room(serial):
                     return
-            del self._survey.due[serial]
-            if_unusable: Literal["fail", "drop"] = "fail" if serial in self._must_be_usable else "drop"
-            template = Chunk(mark.name, b"", serial=serial, if_unusable=if_unusable)
-            try:
-                kind = PackedTail if sample.is_packed else Tail
-                self._tails[serial] = kind(
-                    open_found(sample.file), mark, template, self._backlog.get(serial, 0)
-                )
-            except Moved:
-                self._must_survey = True
-            except OSError as error:
-                self._survey.cannot_read(sample.file, error)
+            self._open(serial)
+
+    def _open_now(self, serial: int) -> None:
+        """At the limit, close a file that is done with, or else one that is not being read yet."""
+        if len(self._tails) >= self._options.max_open_files:
+            self._close(min(self._tails.values(), key=lambda tail: (tail.in_backlog, tail.has_begun)))
+        self._open(serial)
+
+    def _open(self, serial: int) -> None:
+        sample = self._survey.due.pop(serial)
+        try:
+            self._tails[serial] = self._new_tail(serial, sample)
+        except Moved:
+            self._must_survey = True
+        except OSError as error:
+            self._survey.cannot_read(sample.file, error)
+        else:
+            if serial in self._backlog:
+                self._opened_from[serial] = sample
+
+    def _new_tail(self, serial: int, sample: Sample) -> Tail:
+        mark, kind = self._ledger.marks[serial], PackedTail if sample.is_packed else Tail
+        if_unusable: Literal["fail", "drop"] = "fail" if serial in self._must_be_usable else "drop"
+        template = Chunk(mark.name, b"", serial=serial, if_unusable=if_unusable)
+        return kind(open_found(sample.file), mark, template, self._backlog.get(serial, 0))
 
     def _make_room(self, wanted: int) -> bool:
         """At the limit, close the quietest file that has been read to its end. Its stream goes on."""
@@ -198,24 +248,27 @@ class Follower:
         idle = [tail for tail in self._tails.values() if self._backlog or not tail.has_news()]
         if not idle:
             return False
-        tail = min(idle, key=lambda tail: (tail.in_backlog, tail.mark.changed_ns))
-        self._tails.pop(tail.mark.serial).close()
-        if tail.mark.stamp:
-            self._survey.rest(tail.mark.serial, tail.identity, tail.mark.stamp)
-        else:
-            self._survey.look_again(tail.mark.serial)
-            self._must_survey = True
+        self._close(min(idle, key=lambda tail: (tail.in_backlog, tail.mark.changed_ns)))
         return True
 
-    def _read_backlog(self) -> None:
-        if not self._backlog:
-            return
-        serial = next(iter(self._backlog))
+    def _close(self, tail: Tail) -> None:
+        serial = tail.mark.serial
+        self._tails.pop(serial).close()
+        if tail.mark.stamp:
+            self._survey.rest(serial, tail.identity, tail.mark.stamp)
+        elif sample := self._opened_from.get(serial):
+            self._survey.due[serial] = sample
+        else:
+            self._survey.look_again(serial)
+            self._must_survey = True
+
+    def _read_backlog(self, serial: int, size: int) -> None:
         tail = self._tails.get(serial)
         if tail and tail.in_backlog:
-            self._read(serial, BLOCK_BYTES)
+            self._read(serial, size)
         if not self._must_survey and not (serial in self._tails and self._tails[serial].in_backlog):
             self._done_bytes += self._backlog.pop(serial)
+            self._opened_from.pop(serial, None)
 
     def _read_news(self) -> None:
         ready = self._lookout.ready(self._tails, self._clock())

@@ -41,7 +41,7 @@ class Tail:
         self.identity = file_id(os.fstat(fd))
         self.size = os.fstat(fd).st_size
         """As of the last read."""
-        self.is_finished = False
+        self.has_begun = self.is_finished = False
         self._fd, self._template, self._backlog_end = fd, template, backlog_end
 
     @property
@@ -66,7 +66,7 @@ class Tail:
 
     def read(self, limit: int) -> list[Chunk]:
         status = os.fstat(self._fd)
-        self.size = status.st_size
+        self.size, self.has_begun = status.st_size, True
         self.verify()
         mark, after_gap = self._past_gap()
         ends = (status.st_size, self._backlog_end, mark.history_end, mark.gap[0] if mark.gap else 0)
@@ -137,7 +137,8 @@ class PackedTail(Tail):
         """An archive is not written to."""
 
     def read(self, limit: int) -> list[Chunk]:
-        block = b"".join(chunk.data for chunk in self._drain.read(0))
+        self.has_begun = True
+        block = b"".join(chunk.data for chunk in self._drain.read(0, limit))
         mark, start = self.mark, self._unpacked
         self._unpacked += len(block)
         self._before = (self._before + block[-ANCHOR_BYTES:])[-ANCHOR_BYTES:]

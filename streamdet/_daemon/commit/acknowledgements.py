@@ -52,8 +52,8 @@ class Acknowledgements:
                 source.acknowledge(positions)
 
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
-        for receipt in piece.receipts:
-            mark = receipt.bookmark
+        for update in piece.updates:
+            mark = update.bookmark
             if mark and mark.position is not None and any(one.name == mark.source for one in self._sources):
                 self._unsaved[mark.source, mark.stream, mark.serial] = mark.position
 

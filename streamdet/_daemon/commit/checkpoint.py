@@ -1,14 +1,15 @@
 """The part of a commit that `watch` resumes from: where each stream stands, and what the engine knows.
 
 Readers and parsers run ahead of the engine. So a position is taken only from a piece that has been scored.
+Where a merge has scored part of a chunk, it is the position before that chunk, with the last line scored.
 """
 
 from __future__ import annotations
 
 import logging
-from dataclasses import replace
 
 from streamdet._daemon.input.piece import Piece
+from streamdet._daemon.input.updates import superseded
 from streamdet._engine.checkpoint import Checkpoint
 from streamdet._engine.engine import Engine, Outcome
 from streamdet._state import checkpoints
@@ -32,12 +33,10 @@ class CheckpointPart:
 
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
         self._has_learned |= outcome is not None
-        for receipt in piece.receipts:
-            if bookmark := receipt.bookmark:
+        for update in piece.updates:
+            if bookmark := update.bookmark:
                 key = bookmark.source, bookmark.stream, bookmark.serial
-                if bookmark.parser is None and key in self._bookmarks:
-                    bookmark = replace(bookmark, parser=self._bookmarks[key].parser)
-                self._bookmarks[key] = bookmark
+                self._bookmarks[key] = superseded(self._bookmarks.get(key), bookmark) or bookmark
 
     def write(self, database: Database) -> None:
         checkpoints.save_bookmarks(database, self._bookmarks.values())

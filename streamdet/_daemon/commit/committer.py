@@ -85,7 +85,7 @@ class StateCommitter(Committer):
 
     def prepare(self, intake: Intake) -> Intake:
         self._unread_bytes = intake.unread_bytes
-        intake.give_receipts(checkpoints.bookmarks(self.database) if self._resumes else None)
+        intake.give_updates(checkpoints.bookmarks(self.database) if self._resumes else None)
         return intake
 
     def attach(self, engine: Engine) -> None:
@@ -113,7 +113,7 @@ class StateCommitter(Committer):
     def record(self, piece: Piece, outcome: Outcome | None) -> None:
         for part in self.parts:
             part.note(piece, outcome)
-        self._has_news |= outcome is not None or bool(piece.receipts)
+        self._has_news |= outcome is not None or bool(piece.updates)
         with suppress(OSError):  # the next commit reports it
             self._has_news |= self._feedback.refresh_if_due()
         is_urgent = outcome and outcome.alerts and self._remind_at is None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from streamdet._daemon.input.piece import Piece, Receipt
+from streamdet._daemon.input.piece import Piece, StreamKey, StreamUpdate
 from streamdet._state import traffic
 from streamdet._state.database import Database
 
@@ -22,21 +22,21 @@ class LinesPart:
         """By reason, in this run."""
         self._added: dict[str, _Lines] = {}
         self._replayed: dict[str, _Lines] = {}
-        self._replaying: dict[str, _Lines] = {}
+        self._replaying: dict[StreamKey | None, dict[str, _Lines]] = {}
         self._losses: Counter[str] = Counter()
 
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
-        for receipt in piece.receipts:
-            self.rejected.update(receipt.rejected)
-            self._losses.update(receipt.losses)
-            if receipt.is_replay:
-                so_far = _add(self._replaying, receipt)
-                most = self._replayed.get(receipt.reading, _NO_LINES)
-                self._replayed[receipt.reading] = tuple(map(max, most, so_far))
-                if receipt.ends:
-                    self._replaying.clear()
-            elif receipt.good or receipt.skipped or receipt.rejected:
-                _add(self._added, receipt)
+        for update in piece.updates:
+            self.rejected.update(update.rejected)
+            self._losses.update(update.losses)
+            if update.is_replay:
+                so_far = _add(self._replaying.setdefault(update.stream, {}), update)
+                most = self._replayed.get(update.reading, _NO_LINES)
+                self._replayed[update.reading] = tuple(map(max, most, so_far))
+                if update.ends:
+                    del self._replaying[update.stream]
+            elif update.good or update.skipped or update.rejected:
+                _add(self._added, update)
 
     def write(self, database: Database) -> None:
         for reading, lines in self._added.items():
@@ -50,8 +50,8 @@ class LinesPart:
         self._added, self._replayed, self._losses = {}, {}, Counter()
 
 
-def _add(totals: dict[str, _Lines], receipt: Receipt) -> _Lines:
-    good, skipped, rejected = totals.get(receipt.reading, _NO_LINES)
-    lines = good + receipt.good, skipped + receipt.skipped, rejected + sum(receipt.rejected.values())
-    totals[receipt.reading] = lines
+def _add(totals: dict[str, _Lines], update: StreamUpdate) -> _Lines:
+    good, skipped, rejected = totals.get(update.reading, _NO_LINES)
+    lines = good + update.good, skipped + update.skipped, rejected + sum(update.rejected.values())
+    totals[update.reading] = lines
     return lines

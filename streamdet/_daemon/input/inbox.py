@@ -1,4 +1,4 @@
-"""Where reader threads leave chunks. Each has a bounded lane, and the lanes take turns."""
+"""Where reader threads leave chunks. Each has a bounded queue, and the queues take turns."""
 
 from __future__ import annotations
 
@@ -10,29 +10,29 @@ from operator import itemgetter
 
 from streamdet._api.source import Chunk
 
-_LANE_BYTES = 1 << 20
+_QUEUE_BYTES = 1 << 20
 _CHUNK_COST_BYTES = 64
 
 
 class Inbox:
-    def __init__(self, lanes: int) -> None:
+    def __init__(self, readers: int) -> None:
         self._changed = threading.Condition()
-        self._chunks: list[list[tuple[int, Chunk]]] = [[] for _ in range(lanes)]
-        self._bytes = [0] * lanes
-        self._open_lanes = lanes
-        self._limit: float = _LANE_BYTES
+        self._chunks: list[list[tuple[int, Chunk]]] = [[] for _ in range(readers)]
+        self._bytes = [0] * readers
+        self._readers_left = readers
+        self._limit: float = _QUEUE_BYTES
 
-    def put(self, lane: int, chunks: list[Chunk], source: int | None = None) -> None:
-        """Waits while the lane is full, which slows no other. By default a lane is its source's number."""
+    def put(self, reader: int, chunks: list[Chunk], source: int | None = None) -> None:
+        """Waits while its queue is full, which slows no other. By default, reader N reads source N."""
         with self._changed:
-            self._changed.wait_for(lambda: self._bytes[lane] < self._limit)
-            self._chunks[lane] += [(lane if source is None else source, chunk) for chunk in chunks]
-            self._bytes[lane] += sum(len(chunk.data) + _CHUNK_COST_BYTES for chunk in chunks)
+            self._changed.wait_for(lambda: self._bytes[reader] < self._limit)
+            self._chunks[reader] += [(reader if source is None else source, chunk) for chunk in chunks]
+            self._bytes[reader] += sum(len(chunk.data) + _CHUNK_COST_BYTES for chunk in chunks)
             self._changed.notify_all()
 
-    def close_lane(self) -> None:
+    def reader_ended(self) -> None:
         with self._changed:
-            self._open_lanes -= 1
+            self._readers_left -= 1
             self._changed.notify_all()
 
     def release_readers(self) -> None:
@@ -44,16 +44,16 @@ class Inbox:
     def take(self, timeout_s: float) -> list[tuple[int, Chunk]] | None:
         """All that is waiting, with its sources, in as few chunks as can be. None when no more can come."""
         with self._changed:
-            self._changed.wait_for(lambda: any(self._chunks) or not self._open_lanes, timeout_s)
-            if not any(self._chunks) and not self._open_lanes:
+            self._changed.wait_for(lambda: any(self._chunks) or not self._readers_left, timeout_s)
+            if not any(self._chunks) and not self._readers_left:
                 return None
             taken, self._chunks = self._chunks, [[] for _ in self._chunks]
             self._bytes = [0] * len(taken)
             self._changed.notify_all()
         return [
             (source, chunk)
-            for lane in taken
-            for source, items in groupby(lane, itemgetter(0))
+            for queue in taken
+            for source, items in groupby(queue, itemgetter(0))
             for chunk in _coalesce(chunk for _, chunk in items)
         ]
 

@@ -1,44 +1,45 @@
 """Reads and parses on threads of their own, a bounded way ahead of the scoring.
 
-reader per lane -> Inbox -> parser -> queue of pieces -> whoever iterates
+    readers -> Inbox -> parser -> queue of pieces -> whoever iterates
+
+While files are being merged, the parser's thread reads them itself, as only it knows which is behind.
 """
 
 from __future__ import annotations
 
-import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from streamdet._api.errors import UsageError
-from streamdet._api.source import Source
+from streamdet._api.source import Chunk, Source
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.config.secrets import with_secrets
+from streamdet._daemon.input.catch_up import CatchUp
 from streamdet._daemon.input.decoder_setup import new_decoder
-from streamdet._daemon.input.inbox import Inbox
 from streamdet._daemon.input.line_counts import LineCounts
 from streamdet._daemon.input.open_streams import OpenStreams
-from streamdet._daemon.input.opening import open_all
-from streamdet._daemon.input.piece import Piece, Receipt
+from streamdet._daemon.input.piece import Piece, StreamUpdate
+from streamdet._daemon.input.readers import Readers, open_all
 from streamdet._daemon.plugins.registry import Registry, accepting
 from streamdet._daemon.process import Failure
 from streamdet._state.checkpoints import Bookmark
 from streamdet._text.amounts import counted
 
-log = logging.getLogger("streamdet")
-
 _TICK_S = 0.1
 _IDLE_TICK_S = 0.25  # waking up is most of what an idle daemon costs
 _IDLE_PARSER_S = 1.0
-_READER_WAIT_S = 0.25
 _QUEUED_PIECES = 1
 
 
 class Intake:
-    """Followed sources are read side by side. Finished ones are read in order, so that replay repeats."""
+    """Followed sources are read side by side. Finished ones are read in order, so that replay repeats.
+
+    With `merge`, what the files hold at the start comes first, in the order of event time.
+    """
 
     def __init__(
         self,
@@ -48,6 +49,7 @@ class Intake:
         *,
         follow: bool = False,
         from_start: bool = True,
+        merge: bool = False,
     ) -> None:
         def new_source(spec: str) -> Source:
             cls = accepting(registry.sources, spec)
@@ -57,15 +59,12 @@ class Intake:
         self._sources = [new_source(spec) for spec in (dict.fromkeys(specs) if follow else specs)]
         self.follows = follow
         self.acknowledging = [one for one in self._sources if type(one).acknowledge is not Source.acknowledge]
-        numbers = range(len(self._sources))
-        self._lanes = [[number] for number in numbers] if follow else [list(numbers)]
-        self._inbox = Inbox(len(self._lanes))
-        self._receipts: list[Receipt] = []
+        self._merges = merge
+        self._readers = Readers(self._sources, self._fail, side_by_side=follow)
+        self._updates: list[StreamUpdate] = []
         self._is_resumable = self._has_resumed = False
         self._pieces: queue.Queue[Piece | None] = queue.Queue(_QUEUED_PIECES)
-        self._stopping = threading.Event()
         self._abandoned = threading.Event()
-        self._readers: list[threading.Thread] = []
         self._has_backlog = False
         self._error: Exception | None = None
         self.line_counts = LineCounts()
@@ -73,33 +72,39 @@ class Intake:
             partial(new_decoder, config=config, registry=registry, roles=config.roles()), self.line_counts
         )
 
-    def give_receipts(self, bookmarks: Sequence[Bookmark] | None) -> None:
+    def give_updates(self, bookmarks: Sequence[Bookmark] | None) -> None:
         """Call before entering. With bookmarks, even none, sources keep positions and go on from these."""
-        self.streams.give_receipts([source.name for source in self._sources], bookmarks or ())
+        self.streams.give_updates([source.name for source in self._sources], bookmarks or ())
         if bookmarks is not None:
             self._is_resumable, self._has_resumed = True, any(one.parser for one in bookmarks)
             for source in self._sources:
                 source.resume([one.position for one in bookmarks if one.source == source.name])
 
     def keep_positions_in_memory(self) -> None:
-        """In place of `give_receipts`, for a `watch` without a state directory."""
+        """In place of `give_updates`, for a `watch` without a state directory."""
         if self.acknowledging:
-            self.give_receipts(None)
+            self.give_updates(None)
         for source in self.acknowledging:
             source.resume([])
 
     def __enter__(self) -> Intake:
         self._opened = open_all(self._sources)
-        self._readers = [self._start(self._read, lane) for lane in range(len(self._lanes))]
-        self._start(self._parse)
+        files = [source.backlog_files() if self._merges else () for source in self._sources]
+        self._catch_up = None
+        if sum(map(len, files)) > 1:
+            for_now = self._is_resumable and not self.follows
+            self._catch_up = CatchUp(self._sources, files, self.streams, for_now=for_now)
+        self._parser = threading.Thread(target=self._parse, name="parser", daemon=True)
+        self._parser.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._abandoned.set()
         self.stop()
         deadline = time.monotonic() + 1
-        for reader in self._readers:
-            reader.join(max(0, deadline - time.monotonic()))
+        if self._catch_up:  # the parser may be reading
+            self._parser.join(1)
+        self._readers.join(deadline)
         self._opened.close()
 
     def __iter__(self) -> Iterator[Piece]:
@@ -119,8 +124,7 @@ class Intake:
 
     def stop(self) -> None:
         """Read no more. Iteration ends after what has already been read."""
-        self._stopping.set()
-        self._inbox.release_readers()
+        self._readers.stop()
 
     def unread_bytes(self) -> int | None:
         known = [size for source in self._sources if (size := source.unread_bytes()) is not None]
@@ -138,54 +142,55 @@ class Intake:
             )
             raise UsageError(f"found no records in {names} ({lines}).")
 
-    def _start(self, work: Callable[..., None], *args: object) -> threading.Thread:
-        thread = threading.Thread(target=work, args=args, name=work.__name__, daemon=True)
-        thread.start()
-        return thread
-
-    def _read(self, lane: int) -> None:
-        try:
-            for number in self._lanes[lane]:
-                source = self._sources[number]
-                while not self._stopping.is_set() and (chunks := source.poll(_READER_WAIT_S)) is not None:
-                    if chunks:
-                        self._inbox.put(lane, chunks, source=number)
-        except Exception as error:
-            self._fail(error, f"the {source.name} source")
-        finally:
-            self._inbox.close_lane()
-
     def _parse(self) -> None:
         wait_s = _TICK_S
         try:
-            while not self._abandoned.is_set() and (taken := self._inbox.take(wait_s)) is not None:
+            if self._catch_up:
+                self._merge(self._catch_up)
+            self._readers.start()
+            while not self._abandoned.is_set() and (taken := self._readers.inbox.take(wait_s)) is not None:
                 self._has_backlog = any(chunk.backlog for _, chunk in taken)
-                self._deliver(piece for item in taken for piece in self.streams.feed(*item))
-                if self.follows:
-                    self._deliver(self.streams.settle())
-                self._deliver(self.streams.rest(is_live=self.follows))
-                self._hand_in_receipts()
-                self.line_counts.report_if_due()
+                self._feed(taken)
                 wait_s = _TICK_S if taken or not self.streams.is_settled else _IDLE_PARSER_S
-            has_ended = self._is_resumable and not self._stopping.is_set()
+            has_ended = self._is_resumable and not self._readers.is_stopping
             self._deliver(self.streams.pause() if has_ended else self.streams.settle(everything=True))
-            self._hand_in_receipts()
+            self._hand_in_updates()
         except Exception as error:
             self._fail(error, "parsing")
         finally:
             self._put(None)
 
+    def _merge(self, catch_up: CatchUp) -> None:
+        """A stop drops what has been read ahead. No position covers it, so the next run reads it again."""
+        self._has_backlog = True
+        if self.follows:
+            self._readers.start(but=catch_up.sources)
+        for pieces in catch_up.steps():
+            self._deliver(pieces)
+            self._feed(self._readers.inbox.take(0) or [])
+            if self._readers.is_stopping:
+                return
+        self._catch_up = None
+
+    def _feed(self, chunks: list[tuple[int, Chunk]]) -> None:
+        self._deliver(piece for item in chunks for piece in self.streams.feed(*item))
+        if self.follows:
+            self._deliver(self.streams.settle())
+        self._deliver(self.streams.rest(is_live=self.follows))
+        self._hand_in_updates()
+        self.line_counts.report_if_due()
+
     def _deliver(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:
-            self._receipts += piece.receipts
+            self._updates += piece.updates
             if piece.batches:
-                receipts, self._receipts = tuple(self._receipts), []
-                self._put(replace(piece, progress=self._progress(), receipts=receipts))
+                updates, self._updates = tuple(self._updates), []
+                self._put(replace(piece, progress=self._progress(), updates=updates))
 
-    def _hand_in_receipts(self) -> None:
-        if self._receipts:
-            receipts, self._receipts = tuple(self._receipts), []
-            self._put(Piece([], backlog=self._has_backlog, receipts=receipts))
+    def _hand_in_updates(self) -> None:
+        if self._updates:
+            updates, self._updates = tuple(self._updates), []
+            self._put(Piece([], backlog=self._has_backlog, updates=updates))
 
     def _put(self, piece: Piece | None) -> None:
         while not self._abandoned.is_set():

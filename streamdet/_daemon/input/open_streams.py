@@ -2,34 +2,28 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
-import re
 import time
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch, Parsed
 from streamdet._api.source import Chunk
 from streamdet._daemon.input.decoder import Decoder
+from streamdet._daemon.input.headers import HEAD_BYTES, Headers, count_records, with_inherited_header
 from streamdet._daemon.input.line_counts import LineCounts
-from streamdet._daemon.input.piece import Piece, Receipt
+from streamdet._daemon.input.piece import Piece, StreamKey
 from streamdet._daemon.input.stream_state import Stream, header_in
+from streamdet._daemon.input.updates import Updates, reading_of
 from streamdet._state.checkpoints import Bookmark
-from streamdet._state.database import to_json
 
 log = logging.getLogger("streamdet")
 
 _SETTLE_S = 0.2
-_HEAD_BYTES = 64 << 10
-_MAX_HEADERS = 256
 _MAX_AWAKE = 1000
-_BARE_NUMBER = re.compile(rb"\b\d")  # records have one, and column names do not
-
-_Key = tuple[int, str, int]
 
 
 class OpenStreams:
@@ -44,34 +38,33 @@ class OpenStreams:
         self._new_decoder = new_decoder
         self._line_counts = line_counts
         self._clock = clock
-        self._open: OrderedDict[_Key, Stream] = OrderedDict()
+        self._open: OrderedDict[StreamKey, Stream] = OrderedDict()
         self._frozen: dict[tuple[str, int], str] = {}
-        self._headers: OrderedDict[str, bytes] = OrderedDict()
-        self._sources: Sequence[str] = ()
-        self._have_positions: set[str] = set()
-        self._receipted = 0, 0, Counter[str]()
+        self._headers = Headers()
+        self._updates: Updates | None = None
+        self.merging: set[StreamKey] = set()
+        """These are settled only by `caught_up`, so that no timer has a say in the merged order."""
         self.formats: list[str] = []
 
     @property
     def is_settled(self) -> bool:
         return all(stream.fed_at is None for stream in self._open.values())
 
-    def give_receipts(self, sources: Sequence[str], bookmarks: Iterable[Bookmark]) -> None:
+    def give_updates(self, sources: Sequence[str], bookmarks: Sequence[Bookmark]) -> None:
         """From now on, and going on from these bookmarks. `sources` has the class name of each source."""
-        self._sources = sources
+        self._updates = Updates(sources, bookmarks, self._line_counts)
         for one in bookmarks:
-            self._have_positions.add(one.source)
             if one.parser:
                 self._frozen[one.stream, one.serial] = one.parser
                 if (header := header_in(one.parser)) is not None:
-                    self._pass_on(one.stream, header)
+                    self._headers.pass_on(one.stream, header)
 
     def feed(self, source: int, chunk: Chunk) -> Iterator[Piece]:
         key = source, chunk.stream, chunk.serial
         self._line_counts.add_losses(chunk.losses)
         if (stream := self._find(key, chunk)) is None:
-            if self._sources and (chunk.position is not None or chunk.last or chunk.losses):
-                yield Piece([], receipts=(Receipt(self._bookmark(key, chunk), losses=chunk.losses),))
+            if self._updates and (chunk.position is not None or chunk.last or chunk.losses):
+                yield Piece([], updates=(self._updates.without_lines(key, chunk),))
             return
         if chunk.data:
             if stream.latest.history and not chunk.history:
@@ -87,10 +80,39 @@ class OpenStreams:
         elif stream.decoder is None and chunk.if_unusable == "retry":
             del self._open[key]
 
+    def preview(self, key: StreamKey, chunks: Iterable[Chunk]) -> Iterator[Piece]:
+        """What feeding these would give. Nothing is counted, and the stream stays where it is."""
+        trial = OpenStreams(self._new_decoder, LineCounts())
+        trial._headers = self._headers
+        if frozen := self._frozen.get(key[1:]):
+            trial._frozen[key[1:]] = frozen
+        else:
+            self._headers.reserve(key)
+        for chunk in chunks:
+            yield from trial.feed(key[0], chunk)
+        yield from trial.settle(everything=True)
+
+    def bookmark(self, key: StreamKey, position: Any) -> Bookmark | None:
+        """For a stream that stands at this position, if positions are kept."""
+        if not self._updates or position is None:
+            return None
+        chunk = Chunk(key[1], b"", serial=key[2], position=position)
+        parser = self._open[key].freeze() if key in self._open else self._frozen.get(key[1:])
+        return self._updates.bookmark(key, chunk, parser or self._new_stream(key, chunk).freeze())
+
+    def caught_up(self, key: StreamKey, *, for_now: bool) -> Iterator[Piece]:
+        """A file's backlog has been read. `for_now` says that the rest is left to a later run."""
+        self._headers.release(key)
+        if key in self._open and for_now:
+            yield from self._pause(key)
+            self._frozen[key[1:]] = self._open.pop(key).freeze()
+        elif key in self._open:
+            yield from self._deliver(key, self._decode(self._open[key], Decoder.settle))
+
     def settle(self, *, everything: bool = False) -> Iterator[Piece]:
         """Have streams give up lines that they have held a while. Call after each round of feeding."""
         cutoff = self._clock() - _SETTLE_S
-        for key, stream in list(self._open.items()):
+        for key, stream in self._not_merging():
             # A backlog is judged on a full sample, as in replay. A live trickle cannot wait for one.
             is_busy, stream.just_fed = stream.just_fed and stream.latest.backlog, False
             if stream.fed_at is not None and (everything or (stream.fed_at <= cutoff and not is_busy)):
@@ -101,13 +123,13 @@ class OpenStreams:
 
     def pause(self) -> Iterator[Piece]:
         """The files have been read as far as they go. Account for every whole line, and keep any half."""
-        for key in list(self._open):
+        for key, _ in self._not_merging():
             yield from self._pause(key)
 
     def rest(self, *, is_live: bool) -> Iterator[Piece]:
         """Put away the files that have been quiet longest, if too many are open."""
         if len(self._open) > _MAX_AWAKE:
-            files = [key for key, stream in self._open.items() if stream.latest.position is not None]
+            files = [key for key, stream in self._not_merging() if stream.latest.position is not None]
             for key in files[:-_MAX_AWAKE]:
                 stream = self._open[key]
                 yield from (
@@ -115,7 +137,10 @@ class OpenStreams:
                 )
                 self._frozen[key[1:]] = self._open.pop(key).freeze()
 
-    def _pause(self, key: _Key) -> Iterator[Piece]:
+    def _not_merging(self) -> list[tuple[StreamKey, Stream]]:
+        return [(key, stream) for key, stream in self._open.items() if key not in self.merging]
+
+    def _pause(self, key: StreamKey) -> Iterator[Piece]:
         stream = self._open[key]
         if stream.decoder is None:
             return
@@ -123,7 +148,7 @@ class OpenStreams:
         state, name = stream.decoder.state(), stream.latest.stream
         trial = self._new_decoder(name)
         trial.restore(state)
-        if state["format"] is None and stream.latest.if_unusable != "fail" and not _count_records(trial, b""):
+        if state["format"] is None and stream.latest.if_unusable != "fail" and not count_records(trial, b""):
             return  # it may be a header whose rows are still to come
         stream.decoder = self._new_decoder(name)
         stream.decoder.restore(state)
@@ -133,7 +158,7 @@ class OpenStreams:
             stream.decoder.feed(stream.last_line[-state["pending_bytes"] :])
         yield from self._deliver(key, batches)
 
-    def _find(self, key: _Key, chunk: Chunk) -> Stream | None:
+    def _find(self, key: StreamKey, chunk: Chunk) -> Stream | None:
         if key in self._open:
             self._open.move_to_end(key)
         elif chunk.last and chunk.position is None and not chunk.data:
@@ -142,11 +167,13 @@ class OpenStreams:
             self._open[key] = Stream.thaw(frozen, chunk, self._new_decoder(chunk.stream))
             self._open[key].fed_at = self._clock()
         elif chunk.data:
-            header = self._headers.get(chunk.stream, b"")
-            self._open[key] = Stream(replace(chunk, data=b""), self._new_decoder(chunk.stream), header)
+            self._open[key] = self._new_stream(key, chunk)
         return self._open.get(key)
 
-    def _end(self, key: _Key) -> Iterator[Piece]:
+    def _new_stream(self, key: StreamKey, chunk: Chunk) -> Stream:
+        return Stream(replace(chunk, data=b""), self._new_decoder(chunk.stream), self._headers.inherited(key))
+
+    def _end(self, key: StreamKey) -> Iterator[Piece]:
         stream = self._open[key]
         may_go_on = stream.latest.position is not None
         before = stream.freeze() if may_go_on else None
@@ -161,70 +188,28 @@ class OpenStreams:
             self._frozen.pop(key[1:], None)
 
     def _deliver(
-        self, key: _Key, batches: list[Batch], frozen: str | None = None, *, ends: bool = False
+        self, key: StreamKey, batches: list[Batch], frozen: str | None = None, *, ends: bool = False
     ) -> Iterator[Piece]:
         stream = self._open[key]
-        receipts = (self._receipt(key, frozen, ends),) if self._sources else ()
-        if batches or receipts:
-            yield Piece(batches, stream.latest.history, stream.latest.backlog, receipts=receipts)
-
-    def _receipt(self, key: _Key, frozen: str | None, ends: bool) -> Receipt:
-        stream, line_counts = self._open[key], self._line_counts
-        chunk, stream.latest = stream.latest, replace(stream.latest, losses={})
-        good, skipped, rejected = self._receipted
-        self._receipted = line_counts.good, line_counts.skipped, line_counts.reasons.copy()
-        has_position = chunk.position is not None
-        return Receipt(
-            self._bookmark(
-                key, replace(chunk, last=ends), (frozen or stream.freeze()) if has_position else None
-            ),
-            reading=stream.reading or (_reading(chunk.stream, None) if has_position or chunk.backlog else ""),
-            is_replay=chunk.backlog and not has_position,
-            ends=ends,
-            good=line_counts.good - good,
-            skipped=line_counts.skipped - skipped,
-            rejected=line_counts.reasons - rejected,
-            losses=chunk.losses,
-        )
-
-    def _bookmark(self, key: _Key, chunk: Chunk, parser: str | None = None) -> Bookmark | None:
-        if chunk.position is None and not (chunk.last and self._sources[key[0]] in self._have_positions):
-            return None
-        self._have_positions.add(self._sources[key[0]])
-        return Bookmark(self._sources[key[0]], chunk.stream, chunk.serial, chunk.position, parser)
+        updates = (self._updates.of(key, stream, frozen, ends=ends),) if self._updates else ()
+        if batches or updates:
+            yield Piece(batches, stream.latest.history, stream.latest.backlog, updates=updates)
 
     def _take(self, stream: Stream, data: bytes) -> list[Batch]:
         stream.just_fed = True
         if stream.fed_at is None or stream.latest.backlog:
             stream.fed_at = self._clock()
         if stream.inherited_header:
-            data = self._with_inherited_header(stream, data)
+            data = with_inherited_header(stream, data, self._new_decoder)
+            self._line_counts.skipped -= stream.borrowed_lines
         if stream.head is not None and data:
-            stream.head += data[: _HEAD_BYTES - len(stream.head)]
+            stream.head += data[: HEAD_BYTES - len(stream.head)]
         if stream.latest.position is not None:
             stream.note_fed(data)
         batches = self._decode(stream, lambda decoder: decoder.feed(data))
         if stream.decoder is None:
             self._line_counts.add_unusable(data.count(b"\n"))
         return batches
-
-    def _with_inherited_header(self, stream: Stream, data: bytes) -> bytes:
-        """A writer whose file is rotated under it writes no new header. Then the old one still holds."""
-        data = ((stream.head or b"") + data).lstrip(b"\0")
-        first_line, newline, _ = data[:_HEAD_BYTES].partition(b"\n")
-        if not newline and len(data) < _HEAD_BYTES:
-            stream.head = data
-            return b""
-        header, stream.inherited_header, stream.head = stream.inherited_header, b"", b""
-        trial = header + first_line + newline
-        if (
-            not _BARE_NUMBER.search(first_line)
-            or _count_records(self._new_decoder(stream.latest.stream), trial) != 1
-        ):
-            return data
-        stream.borrowed_lines = header.count(b"\n")
-        self._line_counts.skipped -= stream.borrowed_lines
-        return header + data
 
     def _decode(self, stream: Stream, step: Callable[[Decoder], Parsed]) -> list[Batch]:
         if (decoder := stream.decoder) is None:
@@ -248,10 +233,11 @@ class OpenStreams:
         if decoder.format_name and not stream.announced:
             stream.announced = True
             self._announce(stream.latest, decoder.format_name)
-        self._line_counts.add(parsed, stream.place)
         if batches := [batch for batch in parsed.batches if len(batch)]:
             self._note_first_record(stream, batches)
-        return batches
+        parsed.batches = stream.unscored(batches)
+        self._line_counts.add(parsed, stream.place)
+        return parsed.batches
 
     def _announce(self, chunk: Chunk, format_name: str) -> None:
         if format_name not in self.formats:
@@ -264,29 +250,8 @@ class OpenStreams:
         chunk, first = stream.latest, min(batches, key=lambda batch: batch.lines[0])
         *lines, _ = stream.head.split(b"\n", int(first.lines[0]) - 1)
         stream.head = None
-        if self._sources and (chunk.position is not None or chunk.backlog):
-            stream.reading = _reading(chunk.stream, first.record(0))
+        if self._updates and (chunk.position is not None or chunk.backlog):
+            stream.reading = reading_of(chunk.stream, first.record(0))
         if chunk.serial:  # only a followed file can have a successor
             stream.header = b"".join(line + b"\n" for line in lines)
-            self._pass_on(chunk.stream, stream.header)
-
-    def _pass_on(self, name: str, header: bytes) -> None:
-        self._headers[name] = header
-        self._headers.move_to_end(name)
-        if len(self._headers) > _MAX_HEADERS:
-            self._headers.popitem(last=False)
-
-
-def _count_records(decoder: Decoder, data: bytes) -> int:
-    try:
-        results = [decoder.feed(data), decoder.finish()]
-    except UsageError:
-        return 0
-    return sum(len(batch) for parsed in results for batch in parsed.batches)
-
-
-def _reading(name: str, first_record: object) -> str:
-    """Files in one folder, with names alike up to the first dot and the same first record, are one input."""
-    path = Path(name).absolute()
-    marks = [str(path.parent), path.name.partition(".")[0], first_record]
-    return hashlib.blake2b(to_json(marks).encode(), digest_size=16).hexdigest()
+            self._headers.pass_on(chunk.stream, stream.header)

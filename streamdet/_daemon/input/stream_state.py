@@ -7,7 +7,9 @@ import logging
 from dataclasses import dataclass, replace
 
 from streamdet._api.errors import UsageError
+from streamdet._api.format import Batch
 from streamdet._api.source import Chunk
+from streamdet._daemon.input.batches import sliced
 from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.input.framing import MAX_LINE_BYTES
 
@@ -32,6 +34,8 @@ class Stream:
     reading: str = ""
     borrowed_lines: int = 0
     has_gap: bool = False
+    scored_through: int = 0
+    """An earlier run has scored the records up to this line, though they lie after its position."""
     announced: bool = False
     just_fed: bool = False
     fed_at: float | None = None
@@ -45,12 +49,22 @@ class Stream:
         end = data.rfind(b"\n") + 1
         self.last_line = (data[end:] if end else self.last_line + data)[-MAX_LINE_BYTES:]
 
+    def unscored(self, batches: list[Batch]) -> list[Batch]:
+        if not self.scored_through:
+            return batches
+        rests = [sliced(one, int(one.lines.searchsorted(self.scored_through, "right"))) for one in batches]
+        if rests := [one for one in rests if len(one)]:
+            self.scored_through = 0
+        return rests
+
     def freeze(self) -> str:
         """An unfinished line is kept too, so the source can go on from its very last byte."""
         state = self.decoder.state() if self.decoder else None
         unfinished = self.last_line[len(self.last_line) - state["pending_bytes"] :] if state else b""
-        values = {name: _text(getattr(self, name)) for name in _BYTES}
+        values: dict[str, object] = {name: _text(getattr(self, name)) for name in _BYTES}
         values |= {name: getattr(self, name) for name in _PLAIN}
+        if self.scored_through and state:
+            values |= {"scored_through": self.scored_through}
         return json.dumps(
             values | {"decoder": state, "unfinished": _text(unfinished), "history": self.latest.history}
         )
@@ -63,6 +77,7 @@ class Stream:
         vars(stream).update({name: values[name] for name in _PLAIN})
         vars(stream).update({name: _bytes(values[name]) for name in _BYTES})
         if values["decoder"]:
+            stream.scored_through = values.get("scored_through", 0)
             stream.last_line = values["unfinished"].encode("latin-1")
             try:
                 decoder.restore(values["decoder"])
@@ -71,6 +86,10 @@ class Stream:
                 log.warning("%s Leaving it out.", error)
                 stream.decoder = None
         return stream
+
+
+def with_scored_through(frozen: str, line: int) -> str:
+    return json.dumps(json.loads(frozen) | {"scored_through": line})
 
 
 def header_in(frozen: str) -> bytes | None:

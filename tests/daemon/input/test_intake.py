@@ -23,17 +23,17 @@ def test_small_chunks_of_a_stream_are_joined_but_not_across_its_end():
     assert taken == [old, Chunk("a", b"12"), Chunk("b", b"x"), end, Chunk("a", b"3")]
 
 
-def test_a_full_lane_holds_back_its_own_reader_and_no_other():
+def test_a_full_queue_holds_back_its_own_reader_and_no_other():
     inbox = Inbox(2)
     flood = Chunk("busy", b"x" * (2 << 20))
     inbox.put(0, [flood])
     reader = threading.Thread(target=inbox.put, args=(0, [flood]))
     reader.start()
     inbox.put(1, [Chunk("quiet", b"y")])
-    assert [(lane, len(chunk.data)) for lane, chunk in inbox.take(0)] == [(0, 2 << 20), (1, 1)]
+    assert [(source, len(chunk.data)) for source, chunk in inbox.take(0)] == [(0, 2 << 20), (1, 1)]
     reader.join()
-    inbox.close_lane()
-    inbox.close_lane()
+    inbox.reader_ended()
+    inbox.reader_ended()
     assert inbox.take(0) == [(0, flood)]
     assert inbox.take(0) is None
 
