@@ -14,7 +14,7 @@ import typer
 
 Files = Annotated[
     list[str],
-    typer.Argument(metavar="FILE", help="Files, directories, globs or -, read in the order given."),
+    typer.Argument(metavar="FILE", help="Files, directories, globs or -. Only scan merges them by time."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
