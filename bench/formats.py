@@ -23,7 +23,7 @@ from streamdet._daemon.input.decoder import Decoder
 from streamdet._engine.features import feature_set_for
 from streamdet._engine.settings import Settings
 from streamdet_plugins.formats import streamdet_formats
-from streamdet_plugins.sources.archives import BLOCK_BYTES
+from streamdet_plugins.sources.files.archives import BLOCK_BYTES
 
 _SAMPLES = {
     "Zeek conn": "flows/ctu-sme-11-benign.conn.log.labeled.gz",

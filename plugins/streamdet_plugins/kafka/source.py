@@ -11,7 +11,7 @@ from pydantic import Field
 import streamdet
 from streamdet import Chunk
 from streamdet_plugins.kafka.client import Client, ClientOptions
-from streamdet_plugins.kafka.member import Member
+from streamdet_plugins.kafka.consumer import ConsumerThread
 from streamdet_plugins.kafka.offsets import Offsets
 
 _OWN_PROPERTIES = {
@@ -53,7 +53,7 @@ class KafkaSource(streamdet.Source):
         self._offsets.own = self._partitions_in(positions)
 
     def open(self) -> None:
-        self._member = Member(
+        self._consumer = ConsumerThread(
             self._client, self._offsets, self.options, follow=self.follow, joins=self._joins
         )
         self._waiting_since: float | None = None
@@ -61,14 +61,14 @@ class KafkaSource(streamdet.Source):
     def poll(self, timeout_s: float) -> list[Chunk] | None:
         if self._has_ended:
             return None
-        member = self._member
-        with member.changed:
-            if not member.merge.is_ready():
-                member.changed.wait(timeout_s)
-            if member.error:
-                raise member.error
+        consumer = self._consumer
+        with consumer.changed:
+            if not consumer.merge.is_ready():
+                consumer.changed.wait(timeout_s)
+            if consumer.error:
+                raise consumer.error
             chunk = self._next_chunk()
-            member.changed.notify_all()
+            consumer.changed.notify_all()
         if chunk:
             self._waiting_since = None
         elif not self.follow:
@@ -76,18 +76,18 @@ class KafkaSource(streamdet.Source):
         return [chunk] if chunk else []
 
     def acknowledge(self, positions: Sequence[Any]) -> None:
-        with self._member.changed:
-            self._member.finished |= {n: max(both) for n, both in self._partitions_in(positions).items()}
-            self._member.changed.notify_all()
+        with self._consumer.changed:
+            self._consumer.finished |= {n: max(both) for n, both in self._partitions_in(positions).items()}
+            self._consumer.changed.notify_all()
 
     def progress(self) -> float | None:
         return self._progress
 
     def close(self) -> None:
-        self._member.close(_CLOSE_FINISHED_S if self._has_ended else _CLOSE_S)
+        self._consumer.close(_CLOSE_FINISHED_S if self._has_ended else _CLOSE_S)
 
     def _next_chunk(self) -> Chunk | None:
-        merge = self._member.merge
+        merge = self._consumer.merge
         partitions = list(merge.partitions.values())
         is_backlog = any(one.next < one.end and (one.is_behind or one.waiting) for one in partitions)
         for one in partitions:
@@ -118,7 +118,7 @@ class KafkaSource(streamdet.Source):
     def _run_out_of_patience(self) -> None:
         self._waiting_since = self._waiting_since or time.monotonic()
         if time.monotonic() - self._waiting_since > self.options.timeout_s:
-            why = self._member.problem or "no broker answered" + ", or gave it a partition" * self._joins
+            why = self._consumer.problem or "no broker answered" + ", or gave it a partition" * self._joins
             raise ConnectionError(f"nothing came from {self.spec} for {self.options.timeout_s:g} s: {why}")
 
     def _where(self) -> dict[str, Any]:

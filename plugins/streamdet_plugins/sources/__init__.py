@@ -2,9 +2,9 @@
 
 import streamdet
 from streamdet_plugins.kafka.source import KafkaSource
-from streamdet_plugins.sources.connections import TcpSource, UnixSource
-from streamdet_plugins.sources.datagrams import UdpSource, UnixgramSource
-from streamdet_plugins.sources.files import FileSource
+from streamdet_plugins.sources.files.source import FileSource
+from streamdet_plugins.sources.sockets.connections import TcpSource, UnixSource
+from streamdet_plugins.sources.sockets.datagrams import UdpSource, UnixgramSource
 from streamdet_plugins.sources.stdin import StdinSource
 
 

@@ -7,7 +7,7 @@ import os
 import sys
 
 from streamdet import Chunk, Source, UsageError
-from streamdet_plugins.sources.drain import Drain
+from streamdet_plugins.sources.files.one_pass import OnePassReader
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +28,13 @@ class StdinSource(Source):
             log.info("reading lines from the keyboard, until Ctrl-D; name a file to read that instead")
         elif self.follow:
             log.info("reading standard input")
-        self._drain = Drain(os.dup(sys.stdin.fileno()), Chunk("stdin", b"", if_unusable="fail"))
+        self._reader = OnePassReader(os.dup(sys.stdin.fileno()), Chunk("stdin", b"", if_unusable="fail"))
 
     def poll(self, timeout_s: float) -> list[Chunk] | None:
-        return None if self._drain.finished else self._drain.read(timeout_s)
+        return None if self._reader.finished else self._reader.read(timeout_s)
 
     def progress(self) -> float | None:
-        return self._drain.progress()
+        return self._reader.progress()
 
     def close(self) -> None:
-        self._drain.close()
+        self._reader.close()

@@ -9,7 +9,7 @@ import pytest
 
 from streamdet import UsageError
 from streamdet_plugins.formats.lines import Lines
-from streamdet_plugins.sources.archives import zstd
+from streamdet_plugins.sources.files.archives import zstd
 from support.decoding import CASES, T0, case, collect, decode, decoder
 
 MIB = 1 << 20

@@ -30,7 +30,7 @@ def test_alerts_wait_for_the_brokers_and_arrive_in_order_keyed_by_entity(cluster
     cluster.control("broker_set_down", -1)
     with outputs(registry, spec, timeout_s=1) as opened:
         opened.send(ALERTS)
-        assert "Connection refused" in wait_for(lambda: opened.couriers[0].problem)
+        assert "Connection refused" in wait_for(lambda: opened.queues[0].problem)
         cluster.control("broker_set_up", -1)
         opened.finish()
     messages = cluster.read("alerts")
@@ -56,5 +56,5 @@ def test_a_missing_permission_is_retried_as_it_can_be_granted(cluster, registry)
     with outputs(registry, spec) as opened:
         opened.send(ALERTS[:1])
         opened.finish()
-        assert "authorization failed" in opened.couriers[0].problem
+        assert "authorization failed" in opened.queues[0].problem
     assert [one["id"] for one in cluster.alerts("alerts")] == [ALERTS[0].id]

@@ -5,9 +5,9 @@ from confluent_kafka import KafkaError
 
 from streamdet import UsageError
 from streamdet.testing import check_source
-from streamdet_plugins.kafka import member
-from streamdet_plugins.kafka.merge import Merge, Partition
-from streamdet_plugins.kafka.offsets import Extent, Offsets
+from streamdet_plugins.kafka import consumer
+from streamdet_plugins.kafka.offsets import BrokerOffsets, Offsets
+from streamdet_plugins.kafka.partitions import Partition, PartitionMerge
 from streamdet_plugins.kafka.source import KafkaSource
 from support.kafka import OFFSET_COMMIT, QUICK
 from support.sources import joined, numbered, poll_until, read_to_end
@@ -17,8 +17,8 @@ from support.waiting import LIMIT_S, wait_for
 @pytest.fixture
 def join(cluster, monkeypatch):
     """Opens a source as `watch` does."""
-    monkeypatch.setattr(member, "_COMMIT_EVERY_S", 0.05)
-    monkeypatch.setattr(member, "_REQUEST_S", 1)
+    monkeypatch.setattr(consumer, "_COMMIT_EVERY_S", 0.05)
+    monkeypatch.setattr(consumer, "_REQUEST_S", 1)
     opened = []
 
     def join_group(spec, positions=(), *, from_start=True, properties=None, **options):
@@ -59,7 +59,7 @@ def test_a_backlog_comes_in_order_of_time_through_a_small_buffer(cluster):
 
 def test_a_silent_partition_holds_up_the_others_only_for_a_while():
     now = [0.0]
-    merge = Merge(is_live=True, clock=lambda: now[0])
+    merge = PartitionMerge(is_live=True, clock=lambda: now[0])
     merge.partitions = {number: Partition(number, 0, 0, 1) for number in (0, 1)}
     merge.partitions[0].add(0, 1000, b"a")
     assert merge.take() + merge.take() == []
@@ -107,7 +107,7 @@ def test_a_first_start_learns_from_recent_messages_and_alerts_on_new_ones(cluste
 )
 def test_where_reading_and_alerting_start(own, committed, expected, expired):
     offsets = Offsets("logs", from_start=False, history_messages=5, own=dict(own))
-    (placed,) = offsets.place([Extent(0, low=10, high=100, committed=committed)])
+    (placed,) = offsets.place([BrokerOffsets(0, low=10, high=100, committed=committed)])
     assert (placed.next, placed.quiet_until) == expected
     assert offsets.losses["expired_messages"] == expired
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from streamdet_plugins.sources.archives import MAGIC_BYTES, DamagedArchive, codec_for, unpack
+from streamdet_plugins.sources.files.archives import MAGIC_BYTES, DamagedArchive, codec_for, unpack
 
 ANCHOR_BYTES = 4096
 HEAD_LINES = 24

@@ -13,8 +13,8 @@ from pydantic import Field
 
 import streamdet
 from streamdet import Chunk
-from streamdet_plugins.sources.frames import Deframer, Framing
-from streamdet_plugins.sources.listener import Listener, UnixOptions, host_and_port
+from streamdet_plugins.sources.sockets.frames import Deframer, Framing
+from streamdet_plugins.sources.sockets.listener import Listener, UnixOptions, host_and_port
 
 log = logging.getLogger(__name__)
 

@@ -18,8 +18,8 @@ from pydantic import Field
 
 import streamdet
 from streamdet import Chunk
-from streamdet_plugins.sources.frames import datagram_lines
-from streamdet_plugins.sources.listener import Listener, UnixOptions
+from streamdet_plugins.sources.sockets.frames import datagram_lines
+from streamdet_plugins.sources.sockets.listener import Listener, UnixOptions
 
 log = logging.getLogger(__name__)
 

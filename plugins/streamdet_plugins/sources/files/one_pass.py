@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from streamdet import Chunk, UsageError
-from streamdet_plugins.sources.archives import BLOCK_BYTES, DamagedArchive, unpack
+from streamdet_plugins.sources.files.archives import BLOCK_BYTES, DamagedArchive, unpack
 
 log = logging.getLogger(__name__)
 
 
-class Drain:
+class OnePassReader:
     """Owns `fd`. Its chunks are copies of `template`."""
 
     def __init__(self, fd: int, template: Chunk) -> None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from streamdet_plugins.sources.tail import Tail
+from streamdet_plugins.sources.files.tail import Tail
 
 _SWEEP_EVERY_S = 1.0
 _ACTIVE_FOR_S = 300.0
 _ALWAYS_ASKED = 4
 
 
-class Lookout:
+class Poller:
     """Asks the active files and the newest few each time, and the others once a second."""
 
     def __init__(self) -> None:

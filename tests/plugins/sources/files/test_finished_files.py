@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from streamdet import UsageError
-from streamdet_plugins.sources.archives import BLOCK_BYTES, unpack
-from streamdet_plugins.sources.files import FileSource
-from streamdet_plugins.sources.paths import oldest_first
+from streamdet_plugins.sources.files.archives import BLOCK_BYTES, unpack
+from streamdet_plugins.sources.files.paths import oldest_first
+from streamdet_plugins.sources.files.source import FileSource
 from support.sources import append, joined, numbered, read_to_end
 
 packers = pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])

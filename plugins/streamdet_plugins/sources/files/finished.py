@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamdet import BacklogFile, Chunk, UsageError
-from streamdet_plugins.sources.archives import BLOCK_BYTES
-from streamdet_plugins.sources.drain import Drain
+from streamdet_plugins.sources.files.archives import BLOCK_BYTES
+from streamdet_plugins.sources.files.one_pass import OnePassReader
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedFile:
     """A file to read once. It is opened when its turn comes, so there may be any number."""
 
     path: Path
@@ -37,18 +37,18 @@ def open_log(path: Path, *, named: bool) -> int | None:
         return None
 
 
-class Backlog:
+class FinishedFiles:
     def __init__(self) -> None:
-        self._unfinished: dict[int, tuple[Finished, int]] = {}
+        self._unfinished: dict[int, tuple[FinishedFile, int]] = {}
         """By number, each with its size."""
-        self._drains: dict[int, Drain] = {}
+        self._readers: dict[int, OnePassReader] = {}
         self._total_bytes = 0
         self._done_bytes = 0
 
     def __bool__(self) -> bool:
         return bool(self._unfinished)
 
-    def add(self, file: Finished, size: int) -> None:
+    def add(self, file: FinishedFile, size: int) -> None:
         self._unfinished[len(self._unfinished)] = file, size
         self._total_bytes += size
 
@@ -62,33 +62,33 @@ class Backlog:
         if number not in self._unfinished:
             return None
         chunks = []
-        if drain := self._drains.get(number) or self._open(number):
-            self._drains[number] = drain
-            chunks = drain.read(timeout_s, size)
-        if drain is None or drain.finished:
-            self._drains.pop(number, None)
+        if reader := self._readers.get(number) or self._open(number):
+            self._readers[number] = reader
+            chunks = reader.read(timeout_s, size)
+        if reader is None or reader.finished:
+            self._readers.pop(number, None)
             self._done_bytes += self._unfinished.pop(number)[1]
         return chunks
 
     def peek(self, number: int, size: int) -> Generator[Chunk]:
-        if drain := self._open(number):
-            with closing(drain):
-                while not drain.finished:
-                    yield from drain.read(0, size)
+        if reader := self._open(number):
+            with closing(reader):
+                while not reader.finished:
+                    yield from reader.read(0, size)
 
     def progress(self) -> float | None:
         # Called from another thread.
-        done = self._done_bytes + sum(drain.bytes_read for drain in self._drains.copy().values())
+        done = self._done_bytes + sum(reader.bytes_read for reader in self._readers.copy().values())
         return done / self._total_bytes if self._total_bytes else None
 
     def close(self) -> None:
-        while self._drains:
-            self._drains.popitem()[1].close()
+        while self._readers:
+            self._readers.popitem()[1].close()
 
-    def _open(self, number: int) -> Drain | None:
+    def _open(self, number: int) -> OnePassReader | None:
         file, _ = self._unfinished[number]
         if (fd := open_log(file.path, named=file.named)) is None:
             return None
-        return Drain(
+        return OnePassReader(
             fd, Chunk(str(file.path), b"", history=file.history, if_unusable="fail" if file.named else "drop")
         )

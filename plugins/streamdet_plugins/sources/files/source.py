@@ -13,10 +13,10 @@ from pydantic import Field
 
 import streamdet
 from streamdet import BacklogFile, Chunk, UsageError
-from streamdet_plugins.sources.backlog import Backlog, Finished, open_log
-from streamdet_plugins.sources.follower import Follower
-from streamdet_plugins.sources.marks import is_archive
-from streamdet_plugins.sources.paths import find_files, names_many, oldest_first
+from streamdet_plugins.sources.files.finished import FinishedFile, FinishedFiles, open_log
+from streamdet_plugins.sources.files.follower import Follower
+from streamdet_plugins.sources.files.marks import is_archive
+from streamdet_plugins.sources.files.paths import find_files, names_many, oldest_first
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class FileSource(streamdet.Source):
     def open(self) -> None:
         self._follower: Follower | None = None
         self._next_look, self._bytes_since_rest = 0.0, 0
-        self._backlog = Backlog()
+        self._finished = FinishedFiles()
         files, is_kept = find_files(self.spec), self._positions is not None
         is_one_pass = self._is_one_pass = self._is_one_pass_file()
         self._waits = self.follow and not is_one_pass
@@ -69,7 +69,7 @@ class FileSource(streamdet.Source):
 
     def poll(self, timeout_s: float) -> list[Chunk] | None:
         if (follower := self._follower) is None:
-            return self._backlog.read_next(timeout_s)
+            return self._finished.read_next(timeout_s)
         if not self._waits:
             if follower.has_backlog:
                 return follower.catch_up()
@@ -89,19 +89,19 @@ class FileSource(streamdet.Source):
 
     def backlog_files(self) -> Sequence[BacklogFile]:
         is_pipe = self._is_one_pass and not Path(self.spec).is_file()
-        return () if is_pipe else (self._follower or self._backlog).files()
+        return () if is_pipe else (self._follower or self._finished).files()
 
     def peek_backlog(self, number: int, size: int) -> Generator[Chunk]:
-        return (self._follower or self._backlog).peek(number, size)
+        return (self._follower or self._finished).peek(number, size)
 
     def read_backlog(self, number: int, size: int) -> list[Chunk] | None:
-        return (self._follower or self._backlog).read(number, size)
+        return (self._follower or self._finished).read(number, size)
 
     def tend_backlog(self) -> list[Chunk]:
         return self._follower.tend(looks=self._waits) if self._follower else []
 
     def progress(self) -> float | None:
-        return (self._follower or self._backlog).progress()
+        return (self._follower or self._finished).progress()
 
     def unread_bytes(self) -> int | None:
         return self._follower.unread_bytes if self._follower else None
@@ -109,7 +109,7 @@ class FileSource(streamdet.Source):
     def close(self) -> None:
         if self._follower:
             self._follower.close()
-        self._backlog.close()
+        self._finished.close()
 
     def _is_one_pass_file(self) -> bool:
         """Whether the spec names an archive, a pipe or a device."""
@@ -125,7 +125,7 @@ class FileSource(streamdet.Source):
             os.close(fd)
 
     def _add_finished(self, path: Path, *, named: bool) -> None:
-        self._backlog.add(Finished(path, named, history=not self.from_start), path.stat().st_size)
+        self._finished.add(FinishedFile(path, named, history=not self.from_start), path.stat().st_size)
 
     def _why_no_files(self) -> str:
         if names_many(self.spec):

@@ -11,8 +11,7 @@ import zlib
 from dataclasses import replace
 
 from streamdet import Chunk
-from streamdet_plugins.sources.drain import Drain
-from streamdet_plugins.sources.marks import (
+from streamdet_plugins.sources.files.marks import (
     ANCHOR_BYTES,
     LOOK_BYTES,
     Mark,
@@ -24,6 +23,7 @@ from streamdet_plugins.sources.marks import (
     is_archive,
     stamp_of,
 )
+from streamdet_plugins.sources.files.one_pass import OnePassReader
 
 # Directives or comments, and then one line, which holds the column names if anything does.
 _HEADER = re.compile(rb"(?:#[^\n]*\n|\r?\n)*(?:[^\n]*\n)?")
@@ -118,7 +118,7 @@ class PackedTail(Tail):
         super().__init__(fd, mark, template, backlog_end)
         self._stamp = stamp_of(os.fstat(fd))
         os.lseek(fd, 0, os.SEEK_SET)
-        self._drain = Drain(fd, template)
+        self._reader = OnePassReader(fd, template)
         self._unpacked = 0
         self._before = b""
 
@@ -128,7 +128,7 @@ class PackedTail(Tail):
 
     @property
     def bytes_read(self) -> int:
-        return self._drain.bytes_read
+        return self._reader.bytes_read
 
     def has_news(self) -> bool:
         return not self.is_finished
@@ -138,11 +138,11 @@ class PackedTail(Tail):
 
     def read(self, limit: int) -> list[Chunk]:
         self.has_begun = True
-        block = b"".join(chunk.data for chunk in self._drain.read(0, limit))
+        block = b"".join(chunk.data for chunk in self._reader.read(0, limit))
         mark, start = self.mark, self._unpacked
         self._unpacked += len(block)
         self._before = (self._before + block[-ANCHOR_BYTES:])[-ANCHOR_BYTES:]
-        if self._drain.finished:
+        if self._reader.finished:
             self.is_finished, self.mark = True, replace(mark, stamp=self._stamp)
         if self._unpacked <= mark.offset:
             return []
@@ -151,7 +151,7 @@ class PackedTail(Tail):
         return [replace(self._template, data=data, backlog=True, history=history, position=vars(self.mark))]
 
     def close(self) -> None:
-        self._drain.close()
+        self._reader.close()
 
 
 def gap_before(fd: int, position: int) -> tuple[int, int] | None:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from streamdet_plugins.sources.files import FileSource
+from streamdet_plugins.sources.files.source import FileSource
 from support.sources import joined, numbered, read_to_end
 
 HEADER = b"#names\n"

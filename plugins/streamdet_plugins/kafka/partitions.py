@@ -56,7 +56,7 @@ class Partition:
         return taken
 
 
-class Merge:
+class PartitionMerge:
     def __init__(self, *, is_live: bool, clock: Callable[[], float] = time.monotonic) -> None:
         """If it `is_live`, a partition that does not answer holds up the others for only a few seconds."""
         self.partitions: dict[int, Partition] = {}

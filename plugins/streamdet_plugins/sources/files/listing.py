@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamdet_plugins.sources.marks import FileId, Mark, file_id
-from streamdet_plugins.sources.paths import find_files, names_many, oldest_first, rotated_from
+from streamdet_plugins.sources.files.marks import FileId, Mark, file_id
+from streamdet_plugins.sources.files.paths import find_files, names_many, oldest_first, rotated_from
 
 _COARSEST_TIME_NS = 2_000_000_000  # a folder changed this lately may change again without showing it
 
@@ -33,7 +33,7 @@ class Found:
         return file_id(self.status)
 
 
-class Search:
+class Listing:
     def __init__(self, spec: str, rotated_dirs: Sequence[str]) -> None:
         self._spec, self._rotated_dirs = spec, rotated_dirs
         self._folders: dict[str, tuple[int, int] | None] = {}

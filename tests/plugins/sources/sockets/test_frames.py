@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamdet_plugins.sources.frames import Deframer, datagram_lines
+from streamdet_plugins.sources.sockets.frames import Deframer, datagram_lines
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 CUTS = st.lists(st.integers(0, 200), max_size=8)

@@ -13,8 +13,8 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from streamdet_plugins.sources.files import FileSource
-from streamdet_plugins.sources.follower import Follower
+from streamdet_plugins.sources.files.follower import Follower
+from streamdet_plugins.sources.files.source import FileSource
 from support.sources import append
 
 IS_LONG = bool(os.environ.get("STREAMDET_LONG_TESTS"))

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from streamdet_plugins.sources.files import FileSource
-from streamdet_plugins.sources.follower import Follower
+from streamdet_plugins.sources.files.follower import Follower
+from streamdet_plugins.sources.files.source import FileSource
 from support.sources import append, joined, numbered
 
 
@@ -265,7 +265,7 @@ def test_a_file_that_grows_fast_is_looked_at_twice_as_often(tmp_path, monkeypatc
     (tmp_path / "a.log").write_bytes(numbered(1, lines))
     source = FileSource(str(tmp_path / "a.log"), FileSource.Options(poll_interval_s=60), follow=True)
     rests = []
-    monkeypatch.setattr("streamdet_plugins.sources.files.time.sleep", rests.append)
+    monkeypatch.setattr("streamdet_plugins.sources.files.source.time.sleep", rests.append)
     source.open()
     while len(rests) < 2:
         source.poll(100)

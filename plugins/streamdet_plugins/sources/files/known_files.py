@@ -2,73 +2,28 @@
 
 from __future__ import annotations
 
-import os
 import time
-from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 from streamdet import Chunk
-from streamdet_plugins.sources.marks import HEAD_LINES, Head, Mark, begins_with, file_id, head_of, is_archive
-from streamdet_plugins.sources.search import Found
+from streamdet_plugins.sources.files.marks import (
+    HEAD_LINES,
+    Mark,
+)
+from streamdet_plugins.sources.files.sample import Sample
 
 MAX_GONE = 1000
 
 _FIRST_HORIZON_NS = 86400 * 10**9
 
 
-class Moved(Exception):
-    """A name has led to another file since it was listed."""
-
-
-@dataclass(frozen=True)
-class Sample:
-    file: Found
-    head: Head
-    is_packed: bool
-
-    @classmethod
-    def of(cls, file: Found) -> Sample:
-        with opened(file) as fd:
-            packed = is_archive(fd)
-            return cls(file, head_of(fd, packed=packed), packed)
-
-    def continues(self, mark: Mark) -> bool:
-        if not begins_with(self.head, mark.head):
-            return False
-        if self.is_packed:
-            return bool(mark.head or mark.offset)
-        with opened(self.file) as fd:
-            return mark.holds_in(fd)
-
-
-def open_found(file: Found) -> int:
-    try:
-        fd = os.open(file.path, os.O_RDONLY | os.O_NONBLOCK)
-    except FileNotFoundError:
-        raise Moved from None
-    if file_id(os.fstat(fd)) != file.identity:
-        os.close(fd)
-        raise Moved
-    return fd
-
-
-@contextmanager
-def opened(file: Found) -> Iterator[int]:
-    fd = open_found(file)
-    try:
-        yield fd
-    finally:
-        os.close(fd)
-
-
-class Ledger:
-    """Every change is also left in `news`, as a chunk that has a position and no data."""
+class KnownFiles:
+    """Every change is also left in `outgoing`, as a chunk that has a position and no data."""
 
     def __init__(self, spec: str, positions: Sequence[dict[str, Any]] = ()) -> None:
         self.marks: dict[int, Mark] = {}
-        self.news: list[Chunk] = []
+        self.outgoing: list[Chunk] = []
         self.horizon_ns = time.time_ns() - _FIRST_HORIZON_NS
         """Rotated files from before this are of no concern, so their marks need not be kept."""
         self.is_new = True
@@ -92,11 +47,11 @@ class Ledger:
 
     def put(self, mark: Mark, *, last: bool = False) -> None:
         self.marks[mark.serial] = mark
-        self.news.append(Chunk(mark.name, b"", serial=mark.serial, last=last, position=vars(mark)))
+        self.outgoing.append(Chunk(mark.name, b"", serial=mark.serial, last=last, position=vars(mark)))
 
     def forget(self, mark: Mark) -> None:
         del self.marks[mark.serial]
-        self.news.append(Chunk(mark.name, b"", serial=mark.serial, last=True))
+        self.outgoing.append(Chunk(mark.name, b"", serial=mark.serial, last=True))
 
     def forget_oldest(self, present: Container[int]) -> None:
         gone = [mark for mark in self.marks.values() if mark.status != "open" and mark.serial not in present]
@@ -149,4 +104,6 @@ class Ledger:
         return sorted(alike, key=lambda mark: (-min(len(mark.head), len(head)), mark.head != head))
 
     def _tell_horizon(self) -> None:
-        self.news.append(Chunk(self._spec, b"", position={"spec": self._spec, "horizon_ns": self.horizon_ns}))
+        self.outgoing.append(
+            Chunk(self._spec, b"", position={"spec": self._spec, "horizon_ns": self.horizon_ns})
+        )

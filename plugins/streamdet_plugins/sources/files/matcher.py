@@ -15,24 +15,27 @@ from pathlib import Path
 from typing import Any
 
 from streamdet import UsageError
-from streamdet_plugins.sources.ledger import Ledger, Sample, opened
-from streamdet_plugins.sources.marks import FileId, Mark, Stamp, begins_with, stamp_of
-from streamdet_plugins.sources.paths import names_many, unpacked
-from streamdet_plugins.sources.search import Found, Search
-from streamdet_plugins.sources.tail import gap_before
+from streamdet_plugins.sources.files.known_files import KnownFiles
+from streamdet_plugins.sources.files.listing import Found, Listing
+from streamdet_plugins.sources.files.marks import FileId, Mark, Stamp, begins_with, stamp_of
+from streamdet_plugins.sources.files.paths import names_many, unpacked
+from streamdet_plugins.sources.files.sample import Sample, opened
+from streamdet_plugins.sources.files.tail import gap_before
 
 log = logging.getLogger(__name__)
 
 
-class Survey:
-    def __init__(self, spec: str, options: Any, ledger: Ledger, *, from_start: bool) -> None:
-        self.search = Search(spec, options.rotated_dirs)
+class Matcher:
+    def __init__(self, spec: str, options: Any, known: KnownFiles, *, from_start: bool) -> None:
+        self.listing = Listing(spec, options.rotated_dirs)
         self.due: dict[int, Sample] = {}
         """By serial, the files with something to read that are not open."""
         self.placed: set[int] = set()
         """The marks whose files were seen."""
         self.named: set[FileId] = set()
-        self._spec, self._options, self._ledger, self._from_start = spec, options, ledger, from_start
+        self.is_stale = False
+        """A file was not where, or what, the last run found."""
+        self._spec, self._options, self._known, self._from_start = spec, options, known, from_start
         self._is_named = not names_many(spec)
         self._is_starting = True
         # Files that need no look while their stamps stay. A copy has its original's serial, negated.
@@ -41,13 +44,13 @@ class Survey:
 
     def run(self, held: Mapping[FileId, int], verify_held: Callable[[], None]) -> None:
         """`held` has the serials of open files. Raises `Moved` if it must be run again."""
-        files = self.search.files(self._ledger.marks.values(), self._ledger.horizon_ns)
+        files = self.listing.files(self._known.marks.values(), self._known.horizon_ns)
         present = {file.identity for file in files}
         self.named = {file.identity for file in files if file.in_spec}
         self._settled = {key: value for key, value in self._settled.items() if key in present}
         self._unreadable &= present
         self.due, self.placed = {}, set(held.values())
-        by_inode = self._ledger.by_inode()
+        by_inode = self._known.by_inode()
         changed = [
             file for file in files if file.identity not in held and not self._is_settled(file, by_inode)
         ]
@@ -57,7 +60,7 @@ class Survey:
             verify_held()
             self._place(samples, by_inode)
         kept = {abs(serial) for key, (_, serial) in self._settled.items() if key in self.named}
-        self._ledger.forget_oldest(kept | self.due.keys())
+        self._known.forget_oldest(kept | self.due.keys())
         self._is_starting = False
 
     def look_again(self, serial: int) -> None:
@@ -102,17 +105,17 @@ class Survey:
             mark = next(filter(sample.continues, marks), None)
             if not mark and sample.file.by_inode_alone:
                 self._settled[sample.file.identity] = stamp_of(sample.file.status), 0
-            elif mark := mark or self._ledger.adopt(sample):
+            elif mark := mark or self._known.adopt(sample):
                 self._go_on(mark, sample)
             else:
                 strangers.append(sample)
         live = {one.file.log: one.head for one in strangers if not one.file.is_rotated}
-        is_first_start = self._is_starting and self._ledger.is_new
+        is_first_start = self._is_starting and self._known.is_new
         histories = self._share_history(strangers) if is_first_start and not self._from_start else {}
         for sample in strangers:
             if self._is_in_the_making(sample, live):
                 continue
-            if not is_first_start and (match := self._ledger.by_content(sample, self.placed.__contains__)):
+            if not is_first_start and (match := self._known.by_content(sample, self.placed.__contains__)):
                 (self._go_on if match[1] else self._note_copy)(match[0], sample)
             elif is_first_start:
                 self._begin(sample, histories.get(sample.file))
@@ -126,7 +129,7 @@ class Survey:
             return False
         heads = [
             one.head
-            for one in self._ledger.marks.values()
+            for one in self._known.marks.values()
             if one.log == str(log) and one.serial != mark.serial
         ]
         heads += [one.head for one in samples if one is not sample and one.file.log == log]
@@ -154,7 +157,7 @@ class Survey:
     def _begin(self, sample: Sample, history_bytes: int | None) -> None:
         """A file that was there at the first start."""
         file = sample.file
-        mark = self._ledger.new_mark(sample, str(file.path))
+        mark = self._known.new_mark(sample, str(file.path))
         if not file.in_spec or (sample.is_packed and not self._from_start and not self._is_named):
             mark = replace(mark, status="ignored")
         elif history_bytes is not None:
@@ -173,10 +176,8 @@ class Survey:
             return
         log.info("reading the new file %s", file.path)
         # Under its log's name, so that it can inherit that log's header.
-        names = (
-            mark.name for mark in reversed(self._ledger.marks.values()) if self._is_live_name(mark, file)
-        )
-        self._go_on(self._ledger.new_mark(sample, next(names, str(file.path))), sample)
+        names = (mark.name for mark in reversed(self._known.marks.values()) if self._is_live_name(mark, file))
+        self._go_on(self._known.new_mark(sample, next(names, str(file.path))), sample)
 
     @staticmethod
     def _is_live_name(mark: Mark, file: Found) -> bool:
@@ -194,8 +195,8 @@ class Survey:
             moved = replace(moved, status="open", stamp=stamp if is_read else None)
             self.due[mark.serial] = sample
         self.placed.add(mark.serial)
-        if moved != self._ledger.marks.get(mark.serial) or (self._is_starting and moved.status == "open"):
-            self._ledger.put(moved)
+        if moved != self._known.marks.get(mark.serial) or (self._is_starting and moved.status == "open"):
+            self._known.put(moved)
 
     def _note_copy(self, mark: Mark, sample: Sample) -> None:
         file, stamp = sample.file, stamp_of(sample.file.status)
@@ -203,7 +204,7 @@ class Survey:
         if mark.status != "open" and mark.serial not in self.placed and mark.head == sample.head:
             # It is all that is left of that file. The next start then need not look into it.
             self.placed.add(mark.serial)
-            self._ledger.put(replace(mark, inode=file.status.st_ino, stamp=stamp))
+            self._known.put(replace(mark, inode=file.status.st_ino, stamp=stamp))
 
     def rest(self, serial: int, identity: FileId, stamp: Stamp) -> None:
         """A file that has been read to its end is closed, until it grows."""

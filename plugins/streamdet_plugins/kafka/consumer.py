@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 
 import streamdet
 from streamdet_plugins.kafka.client import Client
-from streamdet_plugins.kafka.merge import Merge, Partition
-from streamdet_plugins.kafka.offsets import Extent, Offsets
+from streamdet_plugins.kafka.offsets import BrokerOffsets, Offsets
+from streamdet_plugins.kafka.partitions import Partition, PartitionMerge
 
 log = logging.getLogger(__name__)
 
@@ -38,13 +38,13 @@ class _Closing(Exception):
     pass
 
 
-class Member:
+class ConsumerThread:
     """Hold `changed` to touch `merge`, `offsets` or `finished`."""
 
     def __init__(self, client: Client, offsets: Offsets, options: Any, *, follow: bool, joins: bool) -> None:
         """Unless it `joins` the group, it reads every partition and commits nothing."""
         self.changed = threading.Condition()
-        self.merge = Merge(is_live=follow)
+        self.merge = PartitionMerge(is_live=follow)
         self.finished: dict[int, int] = {}
         """By partition, the offsets that may be committed."""
         self.error: Exception | None = None
@@ -72,7 +72,7 @@ class Member:
 
     def _run(self) -> None:
         try:
-            numbers = self._insist(self._partition_numbers)
+            numbers = self._keep_trying(self._partition_numbers)
             if self._joins:
                 callbacks = {"on_assign": self._on_assign, "on_revoke": self._on_revoke}
                 self._consumer.subscribe([self._client.topic], on_lost=self._on_lost, **callbacks)
@@ -104,7 +104,7 @@ class Member:
             self._offsets.from_start = True  # like a file that appears later
         raise self._kafka.KafkaException(topic.error)
 
-    def _insist(self, request: Callable[[], T], *, in_callback: bool = False) -> T:
+    def _keep_trying(self, request: Callable[[], T], *, in_callback: bool = False) -> T:
         while not self._closing.is_set():
             try:
                 answer = request()
@@ -115,7 +115,7 @@ class Member:
                 self._report()
                 self._closing.wait(_RETRY_S)
             else:
-                self._hear()
+                self._note_answer()
                 return answer
         raise _Closing
 
@@ -132,7 +132,7 @@ class Member:
                 elif partition:
                     self._receive(partition, message)
             if any(message.error() is None for message in messages):
-                self._hear()
+                self._note_answer()
             self.changed.notify_all()
 
     def _receive(self, partition: Partition, message: Any) -> None:
@@ -159,23 +159,23 @@ class Member:
 
     def _admit(self, numbers: list[int]) -> list[Any]:
         """Returns where each partition is to be read from."""
-        extents = self._insist(lambda: self._extents(numbers), in_callback=self._joins)
+        answers = self._keep_trying(lambda: self._ask_brokers(numbers), in_callback=self._joins)
         with self.changed:
-            placed = self._offsets.place(extents)
+            placed = self._offsets.place(answers)
             self.merge.partitions |= {one.number: one for one in placed}
-            self._committed |= {one.number: one.committed for one in extents}
+            self._committed |= {one.number: one.committed for one in answers}
             self.changed.notify_all()
         return [self._at(one.number, one.next) for one in placed]
 
-    def _extents(self, numbers: list[int]) -> list[Extent]:
+    def _ask_brokers(self, numbers: list[int]) -> list[BrokerOffsets]:
         wanted = [self._at(number) for number in numbers]
-        extents = []
+        answers = []
         for one in self._consumer.committed(wanted, _REQUEST_S) if self._joins and wanted else wanted:
             if one.error:
                 raise self._kafka.KafkaException(one.error)
             low, high = self._consumer.get_watermark_offsets(self._at(one.partition), _REQUEST_S)
-            extents.append(Extent(one.partition, low, high, one.offset))
-        return extents
+            answers.append(BrokerOffsets(one.partition, low, high, one.offset))
+        return answers
 
     def _on_assign(self, consumer: Any, partitions: list[Any]) -> None:
         properties = self._options.properties
@@ -246,7 +246,7 @@ class Member:
             self._warned_at = self._warned_at or time.monotonic()
             self._remind_at = time.monotonic() + _REMINDER_S
 
-    def _hear(self) -> None:
+    def _note_answer(self) -> None:
         # Messages that never stopped came from other brokers, and do not show that this one is back.
         if self._warned_at and time.monotonic() - self._warned_at > _OUTAGE_S:
             log.info("%s is being read again", self._name)

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from streamdet import UsageError
-from streamdet_plugins.sources.connections import TcpSource, UnixSource
-from streamdet_plugins.sources.datagrams import UdpSource, UnixgramSource
+from streamdet_plugins.sources.sockets.connections import TcpSource, UnixSource
+from streamdet_plugins.sources.sockets.datagrams import UdpSource, UnixgramSource
 from support.sources import joined, poll_until
 from support.waiting import wait_for
 

@@ -1,0 +1,1 @@
+"""Files, directories and globs: read once, or followed through rotation and restarts."""
