@@ -20,9 +20,10 @@ import river_baseline
 
 from streamdet import Parsed, Roles
 from streamdet._daemon.input.decoder import Decoder
+from streamdet._daemon.plugins.registry import Registry
+from streamdet._daemon.plugins.requests import requests_of
 from streamdet._engine.features import feature_set_for
 from streamdet._engine.settings import Settings
-from streamdet_plugins.formats import streamdet_formats
 from streamdet_plugins.sources.files.archives import BLOCK_BYTES
 
 _SAMPLES = {
@@ -48,6 +49,7 @@ _SAMPLES = {
     "Table, 9 columns": "tables/shuttle.csv.gz",
 }
 _RIVER_RECORDS = 10_000
+_REGISTRY = Registry.installed()
 
 
 def repeated(data: bytes, count: int) -> bytes:
@@ -59,7 +61,7 @@ def repeated(data: bytes, count: int) -> bytes:
 
 
 def decode(data: bytes) -> Iterator[Parsed]:
-    decoder = Decoder({one.name: one for one in streamdet_formats()}, stream="sample", roles=Roles())
+    decoder = Decoder(_REGISTRY.formats, stream="sample", roles=Roles(requests=requests_of(_REGISTRY)))
     for start in range(0, len(data), BLOCK_BYTES):
         yield decoder.feed(data[start : start + BLOCK_BYTES])
     yield decoder.finish()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from streamdet._api.sink import DeliveryError, Sink
     from streamdet._api.source import BacklogFile, Chunk, Source
     from streamdet._text.escaping import printable
+    from streamdet.parsing._line_format import LineFormat
 
 __all__ = [
     "Alert",
@@ -35,6 +36,7 @@ __all__ = [
     "Feature",
     "Format",
     "Kind",
+    "LineFormat",
     "MessageParser",
     "OnlineDetector",
     "Options",
@@ -62,6 +64,7 @@ _HOMES = {
     "Feature": "._api.detector",
     "Format": "._api.format",
     "Kind": "._api.kind",
+    "LineFormat": ".parsing._line_format",
     "MessageParser": "._api.message",
     "OnlineDetector": "._api.detector",
     "Options": "._api.options",

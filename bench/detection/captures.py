@@ -13,6 +13,7 @@ from bench.detection import planting
 from streamdet import Batch, Roles
 from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.plugins.registry import Registry
+from streamdet._daemon.plugins.requests import requests_of
 
 TABLES = ("http", "smtp", "shuttle", "satimage-2", "mammography", "thyroid", "cardio")
 PIECE_BYTES = 2 << 20
@@ -30,10 +31,11 @@ class Capture:
     csv_options: dict[str, object] = field(default_factory=dict)
 
     def batches(self, piece_bytes: int = PIECE_BYTES) -> Iterator[Batch]:
-        formats = Registry.installed().formats
+        registry = Registry.installed()
+        formats, roles = registry.formats, Roles(label=self.label, requests=requests_of(registry))
         options = {"csv": formats["csv"].Options(**self.csv_options)}
         for data in self.streams():
-            decoder = Decoder(formats, stream="capture", roles=Roles(label=self.label), options=options)
+            decoder = Decoder(formats, stream="capture", roles=roles, options=options)
             for start in range(0, len(data), piece_bytes):
                 yield from decoder.feed(data[start : start + piece_bytes]).batches
             yield from decoder.finish().batches

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,37 @@ from streamdet._api.options import Component
 if TYPE_CHECKING:
     import numpy as np
     import polars as pl
+
+    from streamdet._api.message import MessageParser
+
+Columns = Mapping[str, tuple[str, ...]]
+"""For each field, the columns of a log that may hold it, best first."""
+
+FIELD_TYPES = {
+    **dict.fromkeys(("time", "duration", "bytes_out", "bytes_in", "packets", "repeats"), "Float64"),
+    **dict.fromkeys(("entity", "label", "src", "dst", "proto", "name", "query_type", "method"), "String"),
+    **dict.fromkeys(("path", "agent", "host", "program", "message", "login", "user"), "String"),
+    **dict.fromkeys(("src_port", "dst_port", "status"), "Int32"),
+    **dict.fromkeys(("failed", "src_local", "dst_local"), "Boolean"),
+}
+"""The common fields, as `Batch` describes them."""
+
+
+@dataclass(frozen=True)
+class Requests:
+    """What the plugins of a run ask of every log. The helpers in `streamdet.parsing` heed it."""
+
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    """The kind of each Zeek log and Suricata event type that a `Kind` names."""
+    fields: Mapping[str, Columns] = field(default_factory=dict)
+    """For each kind, its own fields and then those of its behaviours."""
+    messages: Sequence[MessageParser] = ()
+    """The parsers for what a system log carries, in the order in which they are tried."""
+
+    def fields_of(self, kind: str, *, is_table: bool) -> Columns:
+        """Behaviours name every table at once as the kind `table`."""
+        own = self.fields.get(kind, {})
+        return {**self.fields.get("table", {}), **own} if is_table else own
 
 
 @dataclass(frozen=True)
@@ -23,13 +54,16 @@ class Roles:
     ignore: tuple[str, ...] = ()
     label_is_optional: bool = False
     """With `--train`, only the history need have the label's column."""
+    requests: Requests = field(default_factory=Requests, compare=False, repr=False)
+    """What plugins said. Hand the roles on whole to any format or helper that yours uses."""
 
 
 @dataclass(frozen=True)
 class Batch:
     """Good records of one kind, as columns, in input order.
 
-    `fields` holds those of the common fields that the log has; any value may be null.
+    `fields` holds those of the common fields that the log has; any value may be null. It also holds
+    the fields that the kind and its behaviours name, as text.
 
     | Field | Type | Meaning |
     |---|---|---|

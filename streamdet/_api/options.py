@@ -17,3 +17,11 @@ class Component:
 
     def __init__(self, options: Any = None) -> None:
         self.options: Any = self.Options() if options is None else options
+
+
+def with_switch(options: Any) -> Any:
+    """These options, and `enabled`. What is no `Options` is left for the registry to complain of."""
+    if not (isinstance(options, type) and issubclass(options, Options)) or "enabled" in options.model_fields:
+        return options
+    members = {"__module__": options.__module__, "__annotations__": {"enabled": bool}, "enabled": True}
+    return type(options.__name__, (options,), members)

@@ -2,7 +2,8 @@
 
 from streamdet.testing._detectors import check_detector
 from streamdet.testing._formats import check_format
+from streamdet.testing._messages import check_message
 from streamdet.testing._sinks import check_sink
 from streamdet.testing._sources import check_source
 
-__all__ = ["check_detector", "check_format", "check_sink", "check_source"]
+__all__ = ["check_detector", "check_format", "check_message", "check_sink", "check_source"]

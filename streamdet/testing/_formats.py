@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-import polars as pl
-
-from streamdet._api.format import Batch, Format, Parsed
+from streamdet._api.format import FIELD_TYPES, Batch, Format, Parsed, Requests, Roles
+from streamdet._daemon.plugins.registry import Registry
+from streamdet._daemon.plugins.requests import requests_of
+from streamdet.parsing._declarations import mistake_in
+from streamdet.parsing._faults import faults_collected
+from streamdet.parsing._line_format import LineFormat
 from streamdet.testing._contract import Contract
 
-_TYPES = {
-    **dict.fromkeys(("time", "duration", "bytes_out", "bytes_in", "packets", "repeats"), pl.Float64),
-    **dict.fromkeys(("entity", "label", "src", "dst", "proto", "name", "path", "message", "user"), pl.String),
-    **dict.fromkeys(("src_port", "dst_port", "status"), pl.Int32),
-    **dict.fromkeys(("failed", "src_local", "dst_local"), pl.Boolean),
-}
-_JUNK = ("", " ", "\x00\x1b[2J\ufffd", '"', "{", "[1]", "-", "nan,inf,1e999", "\t" * 40, "9" * 5000)
+JUNK = ("", " ", "\x00\x1b[2J\ufffd", '"', "{", "[1]", "-", "nan,inf,1e999", "\t" * 40, "9" * 5000)
 
 
 def check_format(cls: type[Format], sample: str, options: Mapping[str, Any] | None = None) -> None:
@@ -26,18 +24,25 @@ def check_format(cls: type[Format], sample: str, options: Mapping[str, Any] | No
     It is recognised, every line is accounted for, fields have their types, records are JSON, cutting the
     stream or resuming it changes nothing, and damaged lines are rejected without an exception.
     """
-    check = _Check(cls, options)
+    check = FormatCheck(cls, options, requests_of(Registry.installed()))
+    if issubclass(cls, LineFormat):
+        check.require(not (mistake := mistake_in(cls)), f"{mistake}.")
     lines = [f"{line}\n" for line in sample.removesuffix("\n").split("\n")]
     first_lines = [line[:-1] for line in lines if line.strip()]
     with check.attempting("`recognise`"):
-        sureness, _ = cls.recognise(first_lines), [cls.recognise([junk]) for junk in _JUNK if junk.strip()]
+        sureness, _ = cls.recognise(first_lines), [cls.recognise([junk]) for junk in JUNK if junk.strip()]
     check.require(0 <= sureness <= 1, f"`recognise` returned {sureness}. Return a number from 0 to 1.")
-    if "recognise" in vars(cls):
+    with check.without_faults():
+        check_reading(check, lines)
+    if "recognise" in vars(cls) or issubclass(cls, LineFormat):
         check.require(sureness or cls(check.options).claims(first_lines), "`recognise` gave the sample 0.")
 
+
+def check_reading(check: FormatCheck, lines: list[str]) -> None:
     parsed = check.read(["".join(lines)], "the sample")
     records = check.records(parsed)
-    check.require(records, "it found no record in the sample.")
+    first = "".join(f" Line {one.line}: {one.detail or one.reason}." for one in parsed.rejections[:1])
+    check.require(records, f"it found no record in the sample.{first}")
     counted = len(records) + parsed.skipped + len(parsed.rejections)
     check.require(
         counted == len(lines),
@@ -53,28 +58,43 @@ def check_format(cls: type[Format], sample: str, options: Mapping[str, Any] | No
     )
     last = lines[-1][:-1]
     torn = [last[:end] for end in range(1, len(last), max(1, len(last) // 20))]
-    damaged = [f"{line}\n" for line in (*_JUNK, *torn, last + last)]
+    damaged = [f"{line}\n" for line in (*JUNK, *torn, last + last)]
     check.records(check.read([*lines, *damaged], "damaged lines"))
 
 
-class _Check(Contract):
-    def __init__(self, cls: type[Format], options: Mapping[str, Any] | None) -> None:
+class FormatCheck(Contract):
+    def __init__(
+        self, cls: type[Format], options: Mapping[str, Any] | None, requests: Requests, blamed: str = ""
+    ) -> None:
         super().__init__(cls, Format, options)
-        self._cls = cls
+        self._name = blamed or self._name
+        self._cls, self._roles = cls, Roles(requests=requests)
+
+    @contextmanager
+    def without_faults(self) -> Iterator[None]:
+        """A parser's exception costs only its line when streamdet runs. Here it fails the check."""
+        with faults_collected() as errors:
+            yield
+        with self.attempting("its code", "Return None for a line that is not for it."):
+            for error in errors:
+                raise error
 
     def read(self, pieces: Sequence[str], what: str, *, restarting: bool = False) -> Parsed:
         parsed, line = Parsed(), 1
         with self.attempting(f"reading {what}", "A bad line should be a streamdet.Rejection."):
-            parser = self._cls(self.options)
+            parser = self._new()
             for piece in pieces:
                 parsed.extend(parser.parse(piece, line))
                 line += piece.count("\n")
                 if restarting:
                     with self.attempting("saving its `state` as JSON and restoring it"):
-                        state, parser = json.loads(json.dumps(parser.state())), self._cls(self.options)
+                        state, parser = json.loads(json.dumps(parser.state())), self._new()
                         parser.restore(state)
             parsed.extend(parser.finish())
         return parsed
+
+    def _new(self) -> Format:
+        return self._cls(self.options, roles=self._roles)
 
     def records(self, parsed: Parsed) -> list[tuple[int, str]]:
         return sorted(record for batch in parsed.batches for record in self._records_of(batch))
@@ -87,8 +107,8 @@ class _Check(Contract):
         )
         for name, kind in batch.fields.schema.items():
             self.require(
-                kind == _TYPES.get(name, kind),
-                f"the field {name} is {kind}, and should be {_TYPES.get(name)}.",
+                str(kind) == FIELD_TYPES.get(name, str(kind)),
+                f"the field {name} is {kind}, and should be {FIELD_TYPES.get(name)}.",
             )
         for at, line in enumerate(batch.lines.tolist()):
             with self.attempting(f"writing the record of line {line} as JSON", "Use None in place of NaN."):

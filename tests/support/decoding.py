@@ -5,10 +5,12 @@ from pathlib import Path
 
 import streamdet
 from streamdet._daemon.input.decoder import Decoder
-from streamdet_plugins.formats import streamdet_formats
+from streamdet._daemon.plugins.registry import Registry
+from streamdet._daemon.plugins.requests import requests_of
 
 CASES = Path(__file__).parent.parent / "cases"
-FORMATS = {format_.name: format_ for format_ in streamdet_formats()}
+BUILT_IN = Registry.installed()
+FORMATS = BUILT_IN.formats
 T0 = 1772445600  # 2026-03-02T10:00:00Z
 
 
@@ -33,9 +35,10 @@ class Result:
         return self.kinds, self.fields, self.table, self.rejected
 
 
-def decoder(forced=None, options=None, **roles):
-    settings = {name: FORMATS[name].Options(**values) for name, values in (options or {}).items()}
-    return Decoder(FORMATS, stream="in.log", roles=streamdet.Roles(**roles), forced=forced, options=settings)
+def decoder(forced=None, options=None, registry=BUILT_IN, **roles):
+    settings = {name: registry.formats[name].Options(**values) for name, values in (options or {}).items()}
+    roles = streamdet.Roles(**roles, requests=requests_of(registry))
+    return Decoder(registry.formats, stream="in.log", roles=roles, forced=forced, options=settings)
 
 
 def collect(parts, format_name=None):

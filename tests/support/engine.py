@@ -10,6 +10,7 @@ from streamdet._daemon import fit_threads
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.plugins.registry import Registry
+from streamdet._daemon.plugins.requests import requests_of
 from streamdet._engine.engine import Engine
 from streamdet._engine.settings import DetectorChoice, Settings
 
@@ -21,7 +22,10 @@ def batches_of(text, piece=1 << 30, **roles):
     """`text` is a log, or a list of synthetic flows."""
     if not isinstance(text, str):
         text, roles = synthetic.zeek_log(text, labelled=True), {"label": "label", **roles}
-    decoder, data = Decoder(REGISTRY.formats, stream="test", roles=Roles(**roles)), text.encode()
+    decoder, data = (
+        Decoder(REGISTRY.formats, stream="test", roles=Roles(**roles, requests=requests_of(REGISTRY))),
+        text.encode(),
+    )
     parsed = [decoder.feed(data[at : at + piece]) for at in range(0, len(data), piece)]
     return [batch for one in (*parsed, decoder.finish()) for batch in one.batches if len(batch)]
 

@@ -2,15 +2,16 @@
 
 import streamdet
 from streamdet_plugins.formats.access import Access
-from streamdet_plugins.formats.csv import Argus, Csv
-from streamdet_plugins.formats.eve import Eve
+from streamdet_plugins.formats.argus import Argus
+from streamdet_plugins.formats.csv import Csv
 from streamdet_plugins.formats.journal import Journal
 from streamdet_plugins.formats.jsonl import JsonLines
+from streamdet_plugins.formats.suricata import Eve
 from streamdet_plugins.formats.syslog import Syslog
 from streamdet_plugins.formats.vpc import Vpc
 from streamdet_plugins.formats.w3c import W3c
-from streamdet_plugins.formats.zeek_json import ZeekJson
-from streamdet_plugins.formats.zeek_tsv import ZeekTsv
+from streamdet_plugins.formats.zeek.json import ZeekJson
+from streamdet_plugins.formats.zeek.tsv import ZeekTsv
 
 
 @streamdet.hookimpl

@@ -9,16 +9,23 @@ from typing import Any
 import pydantic
 
 import streamdet
-from streamdet_plugins.formats import events, times, values
+from streamdet.parsing import (
+    BatchMaker,
+    Lines,
+    ZoneOptions,
+    check_roles,
+    extract,
+    map_cells,
+    pl,
+    read_time,
+    read_value,
+    unescape,
+)
 from streamdet_plugins.formats.access_layout import STOCK, STOCK_TAIL, compile_layout
-from streamdet_plugins.formats.batches import add_batch
-from streamdet_plugins.formats.lazy import pl
-from streamdet_plugins.formats.lines import GLANCE_CHARS, Cells, Lines, extract, keep_cells, row_of
-from streamdet_plugins.formats.plan import Spelling, check_roles, fixed_plan
-from streamdet_plugins.formats.survey import ZoneOptions
+from streamdet_plugins.formats.common import GLANCE_CHARS, Cells
 
-_STOCK_NAMES = [*re.compile(STOCK).groupindex, *re.compile(STOCK_TAIL).groupindex]
-_SOURCES = {
+STOCK_NAMES = [*re.compile(STOCK).groupindex, *re.compile(STOCK_TAIL).groupindex]
+SOURCES = {
     **{name: name for name in ("time", "method", "path", "status")},
     **{
         "src": "remote_addr",
@@ -29,6 +36,7 @@ _SOURCES = {
     },
 }
 _REQUEST_LINE = re.compile(r"(?:GET|POST|HEAD) /[^ ]* HTTP/[0-9]")
+_REQUEST = r"^(?P<method>[A-Z][A-Z_-]{0,23}) (?P<path>[^ ]+)(?: HTTP/[0-9.]+)?$"
 _ADVICE = "give the server's log_format or LogFormat with --set formats.access.log_format=..."
 
 
@@ -53,10 +61,16 @@ class Access(streamdet.Format):
     def __init__(self, options: Any = None, *, roles: streamdet.Roles | None = None) -> None:
         super().__init__(options, roles=roles)
         custom = self.options.log_format
-        self._pattern, names = compile_layout(custom) if custom else (STOCK, _STOCK_NAMES)
+        self._pattern, names = compile_layout(custom) if custom else (STOCK, STOCK_NAMES)
         self._names = list(dict.fromkeys(names + ["method", "path"] * ("request" in names)))
-        sources = {meaning: name for meaning, name in _SOURCES.items() if name in self._names}
-        self._plan = fixed_plan("access", {"src": "forwarded_for"} | sources, self._names, self.roles)
+        sources = {meaning: name for meaning, name in SOURCES.items() if name in self._names}
+        self._maker = BatchMaker(
+            "access",
+            {"src": "forwarded_for"} | sources,
+            self._names,
+            self.roles,
+            timezone=self.options.timezone,
+        )
 
     @classmethod
     def recognise(cls, lines: list[str]) -> float:
@@ -70,40 +84,43 @@ class Access(streamdet.Format):
 
     def parse(self, text: str, first_line: int) -> streamdet.Parsed:
         check_roles(self.roles, self._names)
-        parsed = streamdet.Parsed()
-        self.read(Lines.split(text, first_line), parsed)
-        return parsed
-
-    def read(self, lines: Lines, parsed: streamdet.Parsed) -> None:
-        """Also for the requests that a web server sends to the system log."""
+        parsed, lines = streamdet.Parsed(), Lines.split(text, first_line)
         cells, rest = extract(lines.text, self._pattern)
         fits = rest.is_not_null().to_numpy()
         lines.where(~fits).refuse(parsed, "wrong_layout", f"not a line of this access log; {_ADVICE}")
-        lines, cells = lines.where(fits), keep_cells(cells, fits)
+        lines, cells = lines.keep(fits, cells)
         if not self.options.log_format:
             cells |= extract(rest.drop_nulls(), STOCK_TAIL)[0]
         if "request" in cells:
-            cells = events.split_requests(cells["request"]) | cells
+            cells = split_requests(cells["request"]) | cells
         if "forwarded_for" in cells and self.options.log_format:
             cells["forwarded_for"] = cells["forwarded_for"].str.replace(",.*", "")
-        spelling = Spelling(timezone=self.options.timezone)
-        add_batch(parsed, self._plan, lines, cells, partial(self._record, lines, cells), spelling, _texts)
+        self._maker.add(parsed, lines, cells, partial(self._record, lines, cells), texts)
+        return parsed
 
     def _record(self, lines: Lines, cells: Cells, index: int) -> dict[str, Any]:
-        row = row_of(cells, index)
-        record: dict[str, Any] = {name: row[name] and _text(row[name]) for name in self._names}
-        for name in record.keys() & {"status", "size"}:
-            record[name] = values.typed(record[name] or ("0" if name == "size" else ""))
-        if "time" in record:
-            record["time"] = times.known_time(row["time"], self.options.timezone)
-        return record | {"line": lines.text[index]}
+        row = {name: cells[name][index] for name in self._names}
+        return request_record(row, self.options.timezone) | {"line": lines.text[index]}
+
+
+def split_requests(requests: pl.Series) -> Cells:
+    """The method and path of each request line. Both are null for one that does not split."""
+    return requests.str.extract_groups(_REQUEST).struct.unnest().to_dict()
+
+
+def request_record(row: dict[str, str | None], timezone: str) -> dict[str, Any]:
+    record: dict[str, Any] = {name: cell and _text(cell) for name, cell in row.items()}
+    for name in record.keys() & {"status", "size"}:
+        record[name] = read_value(record[name] or ("0" if name == "size" else ""))
+    if "time" in record:
+        record["time"] = read_time(row["time"], timezone)
+    return record
+
+
+def texts(cells: pl.Series) -> pl.Series:
+    """Without the server's escapes, and null for `-`."""
+    return map_cells(cells.replace("-", None), _text, cells.str.contains("\\", literal=True))
 
 
 def _text(cell: str) -> str | None:
-    return None if cell == "-" else values.unescape(cell, also='"')
-
-
-def _texts(cells: pl.Series) -> pl.Series:
-    return values.mend(
-        cells.replace("-", None), cells.str.contains("\\", literal=True).fill_null(False), _text
-    )
+    return None if cell == "-" else unescape(cell, also='"')

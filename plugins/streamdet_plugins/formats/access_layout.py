@@ -2,7 +2,7 @@
 
 import re
 
-from streamdet_plugins.formats.lines import GREP_PREFIX
+from streamdet_plugins.formats.common import GREP_PREFIX
 
 _QUOTED = r'(?:[^"\\]|\\.)*'
 _ADDRESS = r"[A-Za-z0-9_.:%-]+"

@@ -1,4 +1,4 @@
-"""Delimited text: any CSV, and the one that Argus writes."""
+"""Delimited text: CSV, TSV and their like."""
 
 from __future__ import annotations
 
@@ -7,13 +7,18 @@ from typing import Any, Literal
 import pydantic
 
 import streamdet
-from streamdet_plugins.formats import aliases, values
-from streamdet_plugins.formats.batches import add_batch
-from streamdet_plugins.formats.csv_layout import SEPARATORS, Layout, column_names, find_layout
-from streamdet_plugins.formats.csv_rows import RowReader, split_record
-from streamdet_plugins.formats.lines import Lines
-from streamdet_plugins.formats.sampling import SampledFormat
-from streamdet_plugins.formats.survey import SpellingOptions, is_recent_epoch, survey
+from streamdet.parsing import (
+    BatchMaker,
+    CsvRows,
+    Lines,
+    SampledFormat,
+    SpellingOptions,
+    find_fields,
+    read_address,
+    read_time,
+)
+
+_YEARS_1990_TO_2100 = (631_152_000, 4_102_444_800)
 
 
 class CsvOptions(SpellingOptions):
@@ -33,59 +38,46 @@ class Csv(SampledFormat):
 
     name = "csv"
     Options = CsvOptions
-    _rows: RowReader | None = None
+    _rows: CsvRows | None = None
 
     @classmethod
     def recognise(cls, lines: list[str]) -> float:
-        layout = find_layout(lines)
-        if layout is None or not layout.is_plausible:
+        table = CsvRows.find(lines)
+        if table is None or not table.is_plausible:
             return 0.0
-        if layout.header and aliases.names_flows(layout.header):
+        if table.header and _names_flows(table.header):
             return 0.9
-        return 0.6 if layout.rows else 0.1
+        return 0.6 if table.rows else 0.1
 
     def is_evident(self, first: list[str]) -> bool:
         """A flow log has no types to learn, and one plain row shows that it has no local spelling."""
-        layout = self._layout(first)
-        if not (layout and layout.header and layout.rows and aliases.names_flows(layout.header)):
+        table = self._find(first)
+        if not (table and table.header and table.rows and _names_flows(table.header)):
             return False
-        row = dict(zip(layout.header, layout.rows[0], strict=True))
-        stamps = [row[name] for name in aliases.candidates(row).get("time", [])[:1]]
-        year_first = all(cell[:4].isdigit() and is_recent_epoch(cell) for cell in stamps)
+        row = dict(zip(table.header, table.rows[0], strict=True))
+        time = find_fields(row).get("time")
         return (
-            layout.separator == ","
+            table.separator == ","
             and '"' not in first[-1]
-            and year_first
-            and any(map(values.ip_address, row.values()))
+            and (time is None or _is_plain_time(row[time]))
+            and any(map(read_address, row.values()))
             and not (self.roles.time or self.options.as_table)
         )
 
     def is_enough(self, sample: list[str]) -> bool:
-        layout = self._layout(sample)
-        return bool(layout and layout.rows and layout.is_plausible)
+        table = self._find(sample)
+        return bool(table and table.rows and table.is_plausible)
 
     def prepare(self, sample: list[str]) -> None:
-        layout = self._layout(sample)
-        if layout is None:
+        if (table := self._find(sample)) is None:
             raise streamdet.UsageError("its first lines are not rows of a table.")
-        self._separator, self._preamble = layout.separator, layout.start
-        self._names = column_names(layout, self.options.columns, f"formats.{self.name}.columns")
-        cells = {
-            name: [row[at] for row in layout.rows if row != layout.header]
-            for at, name in enumerate(self._names)
-        }
-        if layout.header and not layout.header[-1] and not any(cells[self._names[-1]]):
-            del cells[self._names.pop()]  # left by a separator at the end of each line
-        self._plan, self._spelling = survey(cells, self.roles, self.options, self.name)
-        wanted = {name: self._names.index(name) for name in self._plan.columns}
-        self._rows = RowReader(layout.separator, layout.width, layout.header, wanted, layout.totals_are_rows)
+        cells = table.sample(self.options.columns, f"formats.{self.name}.columns")
+        table.open(BatchMaker.from_sample(cells, self.roles, self.options, self.name))
+        self._rows = table
 
     def read(self, lines: Lines | None, parsed: streamdet.Parsed) -> None:
-        if lines is not None and self._preamble:
-            parsed.skipped += self._preamble
-            lines, self._preamble = lines[self._preamble :], 0
-        if self._rows and (rows := self._rows.read(lines, parsed)):
-            add_batch(parsed, self._plan, *rows, rows[0].reader(self._record), self._spelling)
+        if self._rows:
+            self._rows.read(lines, parsed)
 
     def finish(self) -> streamdet.Parsed:
         parsed = super().finish()
@@ -93,31 +85,21 @@ class Csv(SampledFormat):
         return parsed
 
     def state(self) -> dict[str, Any]:
-        return super().state() | ({"preamble": self._preamble, **self._rows.state()} if self._rows else {})
+        return super().state() | (self._rows.state() if self._rows else {})
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
         if self._rows:
-            self._preamble = state["preamble"]
             self._rows.restore(state)
 
-    def _layout(self, lines: list[str]) -> Layout | None:
-        return find_layout(lines, (self.options.separator or SEPARATORS).replace("tab", "\t"))
-
-    def _record(self, line: str) -> dict[str, Any]:
-        cells = zip(self._names, split_record(line, self._separator) or (), strict=False)
-        return {name: values.typed(cell, self._spelling.decimal) for name, cell in cells}
+    def _find(self, lines: list[str]) -> CsvRows | None:
+        return CsvRows.find(lines, self.options.separator and self.options.separator.replace("tab", "\t"))
 
 
-class Argus(Csv):
-    """Argus flows as `ra -c ,` prints them, also known as binetflow."""
+def _names_flows(header: list[str]) -> bool:
+    return {"src", "dst"} <= find_fields(header).keys()
 
-    name = "argus"
 
-    @classmethod
-    def recognise(cls, lines: list[str]) -> float:
-        if not any("srcaddr" in line.lower() for line in lines):
-            return 0.0
-        layout = find_layout(lines)
-        names = set(map(aliases.simplify, layout.header or ())) if layout else set()
-        return 1.0 if {"srcaddr", "dstaddr"} <= names and names & {"starttime", "totpkts", "sport"} else 0.0
+def _is_plain_time(cell: str) -> bool:
+    """An epoch, or a date with its year first."""
+    return cell[:4].isdigit() and _YEARS_1990_TO_2100[0] <= (read_time(cell) or 0) < _YEARS_1990_TO_2100[1]

@@ -6,11 +6,12 @@ import re
 from typing import Any
 
 import streamdet
-from streamdet_plugins.formats import json_rows, values
-from streamdet_plugins.formats.json_rows import JsonColumns
-from streamdet_plugins.formats.lines import Lines
-from streamdet_plugins.formats.messages import Messages
-from streamdet_plugins.formats.plan import Spelling
+from streamdet.parsing import (
+    JsonRows,
+    Lines,
+    Messages,
+    map_cells,
+)
 
 _KEYS = {
     "time": ("__REALTIME_TIMESTAMP",),
@@ -30,22 +31,24 @@ class Journal(streamdet.Format):
 
     def __init__(self, options: Any = None, *, roles: streamdet.Roles | None = None) -> None:
         super().__init__(options, roles=roles)
-        self._columns = JsonColumns({name: [(key,) for key in keys] for name, keys in _KEYS.items()})
-        self._messages = Messages(self.roles, Spelling())
+        self._messages = Messages(self.roles, sparse=True)
+        self._rows = JsonRows(columns=_KEYS, asked=self._messages.columns, paths=_paths)
 
     @classmethod
     def recognise(cls, lines: list[str]) -> float:
-        return float(any("__REALTIME_TIMESTAMP" in entry for entry in json_rows.objects(lines)))
+        return float(any("__REALTIME_TIMESTAMP" in entry for entry in JsonRows.objects(lines)))
 
     def parse(self, text: str, first_line: int) -> streamdet.Parsed:
         parsed = streamdet.Parsed()
-        lines, cells = self._columns.read(
-            json_rows.keep_objects(Lines.split(text, first_line), parsed), parsed
-        )
+        lines, cells = self._rows.read(Lines.split(text, first_line), parsed)
         message = cells["message"].fill_null("")
-        cells["message"] = values.mend(message, message.str.contains(_BYTES), _from_bytes)
-        self._messages.add(parsed, lines, cells, lines.reader(json_rows.record))
+        cells["message"] = map_cells(message, _from_bytes, message.str.contains(_BYTES))
+        self._messages.add(parsed, lines, cells, lines.reader(JsonRows.record))
         return parsed
+
+
+def _paths(name: str) -> list[tuple[str]]:
+    return [(key,) for key in _KEYS.get(name, (name,))]
 
 
 def _from_bytes(cell: str) -> str:

@@ -8,22 +8,20 @@ from functools import partial
 from typing import Any
 
 import streamdet
-from streamdet_plugins.formats import packets, times, values
-from streamdet_plugins.formats.calendar_words import MONTHS
-from streamdet_plugins.formats.lazy import np, pl
-from streamdet_plugins.formats.lines import (
-    GLANCE_CHARS,
-    GREP_PREFIX,
-    Cells,
+from streamdet.parsing import (
+    MONTHS,
     Lines,
+    Messages,
+    ZoneOptions,
     extract,
-    keep_cells,
-    row_of,
+    np,
+    pl,
+    read_time,
+    read_value,
 )
-from streamdet_plugins.formats.messages import Messages
-from streamdet_plugins.formats.plan import Spelling
-from streamdet_plugins.formats.survey import ZoneOptions
-from streamdet_plugins.formats.years import Years
+from streamdet_plugins.formats.common import GLANCE_CHARS, GREP_PREFIX, Cells
+from streamdet_plugins.formats.syslog_years import Years
+from streamdet_plugins.messages import packets
 
 _CLOCK = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]{1,9})?"
 _MONTH = "|".join(f"[{word[0].upper()}{word[0]}]{word[1:]}" for word in MONTHS)
@@ -66,7 +64,7 @@ class SyslogOptions(ZoneOptions):
 
 
 class Syslog(streamdet.Format):
-    """System logs, with logins and the packets of iptables, nftables and UFW understood."""
+    """System logs. Their messages go to the message parsers."""
 
     name = "syslog"
     Options = SyslogOptions
@@ -74,7 +72,7 @@ class Syslog(streamdet.Format):
     def __init__(self, options: Any = None, *, roles: streamdet.Roles | None = None) -> None:
         super().__init__(options, roles=roles)
         self._years = Years((self.options.reference_time or datetime.now(UTC)).date())
-        self._messages = Messages(self.roles, Spelling(timezone=self.options.timezone))
+        self._messages = Messages(self.roles, _COLUMNS, timezone=self.options.timezone)
 
     @classmethod
     def recognise(cls, lines: list[str]) -> float:
@@ -95,8 +93,8 @@ class Syslog(streamdet.Format):
             furniture = others.matching(_FURNITURE)
             parsed.skipped += int(furniture.sum())
             others.where(~furniture).refuse(parsed, "not_syslog", "it begins with no priority and no time")
-        cells = keep_cells(cells, fits)
-        self._messages.add(parsed, lines.where(fits), cells, partial(self._record, cells))
+        lines, cells = lines.keep(fits, cells)
+        self._messages.add(parsed, lines, cells, partial(self._record, cells))
         return parsed
 
     def state(self) -> dict[str, Any]:
@@ -120,19 +118,19 @@ class Syslog(streamdet.Format):
             untagged = ~timed & sender["program"].is_null()
             sender["host"], message = sender["host"].set(untagged, None), rest.zip_with(untagged, message)
             fits = fits | lines.str.contains(packets.MARK)
-        found, nulls = stamp | sender | {"message": message}, values.nulls(len(lines))
+        found, nulls = stamp | sender | {"message": message}, lines.clear(len(lines))
         return {name: found.get(name, nulls) for name in _COLUMNS}, fits.to_numpy()
 
     def _record(self, cells: Cells, index: int) -> dict[str, Any]:
-        row = row_of(cells, index)
+        row = {name: column[index] for name, column in cells.items()}
         record = {name: value for name, value in row.items() if value is not None}
-        record |= {name: values.typed(row[name]) for name in ("priority", "pid") if name in record}
+        record |= {name: read_value(row[name]) for name in ("priority", "pid") if name in record}
         if "structured_data" in record:
             record["structured_data"] = {
                 name: {key: re.sub(r'\\(["\\\]])', r"\1", value) for key, value in _PARAMETER.findall(body)}
                 for name, body in _ELEMENT.findall(row["structured_data"])
             }
-        return record | {"time": times.known_time(row["time"], self.options.timezone)}
+        return record | {"time": read_time(row["time"], self.options.timezone)}
 
 
 def _sureness(line: str) -> float:

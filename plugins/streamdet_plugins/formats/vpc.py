@@ -10,11 +10,17 @@ from typing import Any
 import pydantic
 
 import streamdet
-from streamdet_plugins.formats import flows, values
-from streamdet_plugins.formats.batches import add_batch
-from streamdet_plugins.formats.lazy import np, pl
-from streamdet_plugins.formats.lines import GLANCE_CHARS, Cells, Lines, keep_cells
-from streamdet_plugins.formats.plan import Plan, check_roles, fixed_plan
+from streamdet.parsing import (
+    BatchMaker,
+    Lines,
+    check_roles,
+    is_reply,
+    np,
+    pl,
+    read_address,
+    read_value,
+)
+from streamdet_plugins.formats.common import GLANCE_CHARS, REPLY_BYTES, Cells, turned
 
 _VERSION_2 = (
     *("version", "account-id", "interface-id", "srcaddr", "dstaddr", "srcport", "dstport", "protocol"),
@@ -82,7 +88,7 @@ class Vpc(streamdet.Format):
 
     def claims(self, lines: list[str]) -> bool:
         rows = (re.sub(_EXPORT_TIME, "", line).split() for line in lines)
-        return any(len(row) == len(self._names) and any(map(values.ip_address, row)) for row in rows)
+        return any(len(row) == len(self._names) and any(map(read_address, row)) for row in rows)
 
     def parse(self, text: str, first_line: int) -> streamdet.Parsed:
         parsed, lines = streamdet.Parsed(), Lines.split(text, first_line)
@@ -119,17 +125,16 @@ class Vpc(streamdet.Format):
         # NODATA and SKIPDATA rows.
         is_flow = fits & cells["srcaddr"].ne_missing("-").to_numpy()
         parsed.skipped += int((fits & ~is_flow).sum())
-        lines, cells = lines.where(is_flow), keep_cells(cells, is_flow)
+        lines, cells = lines.keep(is_flow, cells)
         if len(lines):
-            plan = self._plan(cells)
-            add_batch(parsed, plan, lines, _as_calls(cells), lines.reader(partial(_record, names)))
+            self._maker(cells).add(parsed, lines, _as_calls(cells), lines.reader(partial(_record, names)))
 
-    def _plan(self, cells: Cells) -> Plan:
+    def _maker(self, cells: Cells) -> BatchMaker:
         check_roles(self.roles, list(cells))
         sources = {meaning: name for meaning, name in _SOURCES.items() if name in cells}
         if "bytes" in cells:
-            sources["bytes_in"] = flows.REPLY_BYTES
-        return fixed_plan("flow", sources | {"failed": "action"}, list(cells), self.roles)
+            sources["bytes_in"] = REPLY_BYTES
+        return BatchMaker("flow", sources | {"failed": "action"}, list(cells), self.roles)
 
 
 def _as_calls(cells: Cells) -> Cells:
@@ -138,17 +143,21 @@ def _as_calls(cells: Cells) -> Cells:
     refused = (cells["action"] == "REJECT").to_numpy() if "action" in cells else np.zeros(size, bool)
     reply = np.zeros(size, bool)
     if "srcport" in cells and "dstport" in cells:
-        reply = flows.from_service(cells["srcport"], cells["dstport"])
+        reply = is_reply(cells["srcport"], cells["dstport"])
     if "tcp-flags" in cells:
-        flags = np.nan_to_num(values.amounts(cells["tcp-flags"])).clip(0, 255).astype(int) & _SYN_ACK
+        flags = (
+            np.nan_to_num(cells["tcp-flags"].cast(pl.Float64, strict=False).to_numpy())
+            .clip(0, 255)
+            .astype(int)
+            & _SYN_ACK
+        )
         reply = np.where(flags > 0, flags == _SYN_ACK, reply)
-    turned = flows.turned(cells, reply & ~refused, _SOURCES)
-    return turned | {"action": pl.Series(refused).cast(pl.String)}
+    calls = turned(cells, reply & ~refused, _SOURCES)
+    return calls | {"action": pl.Series(refused).cast(pl.String)}
 
 
 def _record(names: Sequence[str], line: str) -> dict[str, Any]:
     cells = zip(names, line.split(" "), strict=True)
     return {
-        name: None if cell == "-" else values.typed(cell) if name in _NUMBERS else cell
-        for name, cell in cells
+        name: None if cell == "-" else read_value(cell) if name in _NUMBERS else cell for name, cell in cells
     }

@@ -1,8 +1,11 @@
-"""Built-in messages."""
+"""Built-in message parsers, in the order in which they are tried."""
 
 import streamdet
+from streamdet_plugins.messages.logins import Logins
+from streamdet_plugins.messages.packets import Packets
+from streamdet_plugins.messages.web_requests import WebRequests
 
 
 @streamdet.hookimpl
 def streamdet_messages() -> list[type[streamdet.MessageParser]]:
-    return []
+    return [Packets, WebRequests, Logins]

@@ -4,7 +4,6 @@
 # otherwise the size of a read could change the verdict.
 
 from collections.abc import Callable, Mapping
-from difflib import get_close_matches
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -13,6 +12,8 @@ from streamdet._api.format import Format, Parsed, Rejection, Roles
 from streamdet._api.options import Options
 from streamdet._daemon.input import unreadable
 from streamdet._daemon.input.framing import Block, Framer
+from streamdet._text.suggest import suggest
+from streamdet.parsing._from_records import with_fields_from_records
 
 _Result = TypeVar("_Result")
 
@@ -49,9 +50,7 @@ class Decoder:
         self._sample: list[str] = []
         if forced is not None:
             if forced not in formats:
-                close = get_close_matches(forced.lower(), formats, n=1)
-                hint = f'did you mean "{close[0]}"?' if close else f"choose from {', '.join(formats)}."
-                raise UsageError(f'There is no format "{forced}"; {hint}')
+                raise UsageError(f'there is no format "{forced}". {suggest(forced, formats)}')
             self._choose(forced)
 
     def feed(self, data: bytes) -> Parsed:
@@ -72,7 +71,7 @@ class Decoder:
                 self._decide(name, confidence)
         if self._format is not None:
             parsed.extend(self._release(self._format))
-            parsed.extend(self._run(self._format.settle))
+            parsed.extend(self._read(self._format.settle))
         return parsed
 
     def finish(self) -> Parsed:
@@ -82,7 +81,7 @@ class Decoder:
             self._decide(*self._best())
         if self._format is not None:
             parsed.extend(self._release(self._format))
-            parsed.extend(self._run(self._format.finish))
+            parsed.extend(self._read(self._format.finish))
         return parsed
 
     def state(self) -> dict[str, Any]:
@@ -189,7 +188,12 @@ class Decoder:
         parsed = Parsed()
         held, self._held = self._held, []
         for block in held:
-            parsed.extend(self._run(format_.parse, *block))
+            parsed.extend(self._read(format_.parse, *block))
+        return parsed
+
+    def _read(self, step: Callable[..., Parsed], *arguments: object) -> Parsed:
+        parsed = self._run(step, *arguments)
+        parsed.batches = [with_fields_from_records(batch, self._roles) for batch in parsed.batches]
         return parsed
 
     def _run(self, step: Callable[..., _Result], *arguments: object) -> _Result:

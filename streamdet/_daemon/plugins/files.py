@@ -45,6 +45,7 @@ def _register_classes(registry: Registry, module: ModuleType, file: str) -> None
         (cls, kind) for cls in own for kind in registry.catalogues.values() if issubclass(cls, kind.base)
     ]
     if not found:
-        registry.complain(file, "it defines no subclass of streamdet.Detector, Source, Format or Sink")
+        *bases, last = (catalogue.base.__name__ for catalogue in registry.catalogues.values())
+        registry.complain(file, f"it defines no subclass of streamdet.{', '.join(bases)} or {last}")
     for cls, catalogue in found:
         registry.admit(cls, catalogue, file)

@@ -20,7 +20,9 @@ from streamdet._api.message import MessageParser
 from streamdet._api.options import Component, Options
 from streamdet._api.sink import Sink
 from streamdet._api.source import Source
+from streamdet._api.text_parser import TextParser
 from streamdet._text.suggest import suggest
+from streamdet.parsing._declarations import mistake_in
 
 log = logging.getLogger("streamdet")
 
@@ -91,6 +93,17 @@ def accepting(catalogue: Catalogue[Addressed], spec: str) -> type[Addressed]:
 def summary(cls: type) -> str:
     """The first paragraph of its docstring."""
     return " ".join((cls.__doc__ or "").strip().partition("\n\n")[0].split())
+
+
+def is_built_in(cls: type) -> bool:
+    return cls.__module__.startswith("streamdet_plugins.")
+
+
+def _bad_declaration(cls: Any) -> str | None:
+    # Looking at a pattern loads Polars, and the tests have seen to the built-in ones.
+    if isinstance(cls, type) and issubclass(cls, TextParser) and not is_built_in(cls):
+        return (mistake := mistake_in(cls)) and f"{cls.__name__} is left out: {mistake}"
+    return None
 
 
 def _replaces(cls: type, name: str) -> bool:
@@ -168,7 +181,7 @@ class Registry:
             self.admit(cls, catalogue, origin)
 
     def admit(self, cls: Any, catalogue: Catalogue[Any], origin: str) -> None:
-        if problem := _missing_method(cls) or catalogue.add(cls, origin):
+        if problem := _missing_method(cls) or _bad_declaration(cls) or catalogue.add(cls, origin):
             self.complain(origin, problem)
 
     def complain(self, origin: str, problem: str) -> None:

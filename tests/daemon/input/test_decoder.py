@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 
 from streamdet import UsageError
-from streamdet_plugins.formats.lines import Lines
+from streamdet.parsing import Lines
 from streamdet_plugins.sources.files.archives import zstd
 from support.decoding import CASES, T0, case, collect, decode, decoder
 
@@ -91,7 +91,7 @@ def test_a_refusal_is_repeated_and_nothing_more_is_held():
 
 
 def test_a_misspelt_format_gets_the_likely_name():
-    with pytest.raises(UsageError, match='did you mean "zeek-json"'):
+    with pytest.raises(UsageError, match='Did you mean "zeek-json"'):
         decoder(forced="zeekjson")
 
 

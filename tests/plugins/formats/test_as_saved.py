@@ -12,7 +12,7 @@ import streamdet
 from streamdet._daemon.config.toml_file import read_toml
 from streamdet._daemon.config.units import parse_budget, parse_span
 from streamdet._engine.features.table import TableFeatures
-from streamdet_plugins.formats import times
+from streamdet.parsing import _times as times
 from support.decoding import T0, decode, decoder
 
 REQUEST = '10.0.0.1 - - [02/Mar/2026:10:00:00 +0000] "GET /a HTTP/1.1" 404 5 "-" "curl"\n'
@@ -195,7 +195,7 @@ def test_times_read_together_equal_times_read_alone():
         parts = (f"{rng.randrange(limit):02}" for limit in (33, 25, 62, 62))
         cells.append(rng.choice(layouts).format(*parts, rng.randrange(10 ** rng.randrange(1, 10))))
     rng.shuffle(cells)
-    alone = [times.read_time(cell or "", None, "Europe/Prague") for cell in cells]
+    alone = [times.seconds_of(cell or "", None, "Europe/Prague") for cell in cells]
     assert np.array_equal(times.read_times(pl.Series(cells), None, "Europe/Prague"), alone, equal_nan=True)
 
 

@@ -101,7 +101,7 @@ def test_roles_apply_to_requests():
     line = f'{COMMON} "-" "curl/8" "{B}"'
     result = decode(line, entity="forwarded_for", ignore=("user_agent",))
     assert (result.column("entity"), "agent" in result.fields[0]) == ([B], False)
-    with pytest.raises(UsageError, match="did you mean 'user_agent'"):
+    with pytest.raises(UsageError, match='Did you mean "user_agent"'):
         decode(line, entity="useragnt")
 
 

@@ -47,11 +47,11 @@ def test_roles_override_what_is_evident():
 @pytest.mark.parametrize(
     ("name", "roles", "advice"),
     [
-        ("zeek-unset-empty.log", {"entity": "id.orig"}, "--entity; did you mean 'id.orig_"),
-        ("zeek-json-variants.jsonl", {"ignore": ("servise",)}, "--ignore; did you mean 'service'"),
-        ("eve-mixed-types.jsonl", {"time": "timestmap"}, "--time; did you mean 'timestamp'"),
-        ("csv-bom-crlf.csv", {"label": "verdict"}, "--label; the columns are 'ts', 'src'"),
-        ("nul-prefix.jsonl", {"entity": "scr"}, "--entity; did you mean 'src'"),
+        ("zeek-unset-empty.log", {"entity": "id.orig"}, '--entity. Did you mean "id.orig_'),
+        ("zeek-json-variants.jsonl", {"ignore": ("servise",)}, '--ignore. Did you mean "service"'),
+        ("eve-mixed-types.jsonl", {"time": "timestmap"}, '--time. Did you mean "timestamp"'),
+        ("csv-bom-crlf.csv", {"label": "verdict"}, "--label. Choose from .*src, .*ts"),
+        ("nul-prefix.jsonl", {"entity": "scr"}, '--entity. Did you mean "src"'),
     ],
 )
 def test_a_missing_column_gets_the_likely_fix(name, roles, advice):

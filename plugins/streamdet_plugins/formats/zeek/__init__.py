@@ -1,0 +1,1 @@
+"""Zeek's logs, tab-separated or as JSON."""

@@ -1,0 +1,55 @@
+"""What sshd, PAM and their like say about logins."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import streamdet
+
+# The client chooses the user name, and may put "from 192.0.2.1" in it. So the name takes all
+# that it can, and the address is the last one in the line.
+_USER = r"(?P<user>.*)"
+_SOURCE = r"(?P<src>[^ ]+)"
+_REPEATED = r"(?:message repeated (?P<repeats>[0-9]{1,6}) times: \[ ?)?"
+_ORIGIN = rf"from {_SOURCE}"
+_PATTERNS = (
+    (
+        "bad_password",
+        rf"^{_REPEATED}Failed (?:password|keyboard-interactive[^ ]*) for (?:invalid user |illegal user )?"
+        rf"{_USER} {_ORIGIN} port [0-9]+",
+    ),
+    ("success", rf"^Accepted [^ ]+ for (?P<user>[^ ]+) {_ORIGIN} port [0-9]+"),
+    ("refused_user", rf"^(?:[Ii]nvalid|[Ii]llegal|[Uu]nknown) user {_USER} {_ORIGIN}(?: port [0-9]+)? ?$"),
+    ("refused_user", rf"^User (?P<user>[^ ]+) {_ORIGIN} not allowed because"),
+    (
+        "refused_user",
+        rf"^(?:Connection (?:closed|reset) by|Disconnected from) authenticating user {_USER} {_SOURCE} port ",
+    ),
+    (
+        "pam_failure",
+        rf"^{_REPEATED}(?:pam_[a-z]+\([^ ]+\): )?authentication failure;.*? rhost={_SOURCE}?"
+        r"(?: +user=(?P<user>[^ \]]+))?",
+    ),
+    # Dropbear, then Postfix.
+    ("bad_password", rf"^Bad (?:PAM )?password attempt for '{_USER}' {_ORIGIN}:[0-9]+$"),
+    ("success", rf"^(?:Password|Pubkey) auth succeeded for '(?P<user>[^']*)'.* {_ORIGIN}:[0-9]+$"),
+    ("bad_password", r"^warning: [^ \[]+\[(?P<src>[^ \]]+)\]: SASL [^ ]+ authentication failed"),
+    # The other lines that an attempt leaves. They are no new kind of message, and count for nothing.
+    (
+        "aside",
+        r"\[preauth\]$|^(?:pam_[a-z]+\([^ ]+:auth\): |check pass;|PAM (?:[0-9]+ more|service\()"
+        r"|(?:error: |fatal: )?(?:Received disconnect|Disconnect(?:ed from|ing)|kex_exchange|PAM: )"
+        r"|Connection (?:closed|reset) by|Failed (?:none|publickey) |Did not receive identification"
+        r"|Bad protocol version|banner exchange|reverse mapping checking|Address [^ ]+ maps to)",
+    ),
+)
+
+
+class Logins(streamdet.MessageParser):
+    """Logins and failed attempts, as sshd, PAM, Dropbear and Postfix report them."""
+
+    name = "logins"
+    pattern: ClassVar = {pattern: {"login": login} for login, pattern in _PATTERNS}
+
+    def record(self, text: str, columns: dict[str, str], header: dict[str, Any]) -> dict[str, Any]:
+        return header | {name: columns[name] for name in ("user", "src") if name in columns}

@@ -1,0 +1,48 @@
+"""What the kinds, behaviours and message parsers of a run ask of every log."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from streamdet._api.format import Requests
+from streamdet._api.kind import Fields, columns_by_field
+from streamdet._api.message import MessageParser
+from streamdet._daemon.plugins.registry import Registry, is_built_in
+
+log = logging.getLogger("streamdet")
+
+_DEFAULTS: Mapping[str, Any] = MappingProxyType({})
+
+
+def requests_of(
+    registry: Registry, *, messages: Mapping[str, Any] = _DEFAULTS, behaviours: Mapping[str, Any] = _DEFAULTS
+) -> Requests:
+    """`messages` and `behaviours` hold the options that the user gave, by name."""
+    wanted: list[tuple[str, Fields]] = [(name, kind.fields) for name, kind in registry.kinds.items()]
+    for name, behaviour in registry.behaviours.items():
+        if getattr(behaviours.get(name), "enabled", True):
+            wanted += [(kind, behaviour.fields) for kind in _listed(behaviour.kinds)]
+    fields: dict[str, dict[str, tuple[str, ...]]] = {}
+    for kind, more in wanted:
+        for name, columns in columns_by_field(more).items():
+            known = fields.setdefault(kind, {})
+            known[name] = tuple(dict.fromkeys((*known.get(name, ()), *columns)))
+    kinds = {one: name for name, kind in registry.kinds.items() for one in _listed(kind.logs)}
+    return Requests(kinds, fields, tuple(_message_parsers(registry, messages)))
+
+
+def _message_parsers(registry: Registry, options: Mapping[str, Any]) -> Iterator[MessageParser]:
+    for cls in sorted(registry.messages.values(), key=is_built_in):
+        try:
+            parser = cls(options.get(cls.name))
+            if parser.options.enabled:
+                yield parser
+        except Exception as error:
+            log.warning('message parser "%s" is left out: making it raised %.200r', cls.name, error)
+
+
+def _listed(names: Any) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
