@@ -3,13 +3,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help setup demo test test-cluster lint format wheel-check clean
+.PHONY: help setup demo test test-cluster test-oldest lint format wheel-check clean
 
 help:
 	@echo "make demo         install, and watch a synthetic network"
 	@echo "make setup        install the development tools"
 	@echo "make test         install the development tools, and run the tests"
 	@echo "make test-cluster kill a worker and the driver of a Spark cluster on this machine"
+	@echo "make test-oldest  run the tests with the oldest versions that pyproject.toml allows"
 	@echo "make lint         ruff, mypy and import-linter"
 	@echo "make format       reformat the code"
 	@echo "make wheel-check  build the wheel, install it elsewhere, and scan a log with it"
@@ -25,6 +26,9 @@ test: $(VENV)/.installed-dev
 
 test-cluster: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -rs tests/spark/cluster.py $(ARGS)
+
+test-oldest:
+	bash .ci/test-oldest $(PYTHON) $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
