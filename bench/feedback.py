@@ -24,7 +24,7 @@ from streamdet._daemon.config.schema import Config
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
 from streamdet._engine.models.verdicts import Verdict
-from streamdet._engine.settings import DetectorChoice, Settings
+from streamdet._engine.settings import Settings
 
 ANSWERS = 10
 PIECE_BYTES = 256 << 10
@@ -41,9 +41,7 @@ class Watched:
 
 
 def new_engine(seed: int) -> Engine:
-    known = Registry.installed().detectors
-    choices = [DetectorChoice(known[name]) for name in Config().detector]
-    return Engine(Settings(seed=seed), choices, submit=fit_threads.submit)
+    return Engine(Settings(seed=seed), Config().plugins(Registry.installed()), submit=fit_threads.submit)
 
 
 def watch(batches: Sequence[Batch], engine: Engine, operator: Operator = lambda *_: None) -> Watched:

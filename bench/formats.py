@@ -19,10 +19,11 @@ from statistics import median
 import river_baseline
 
 from streamdet import Parsed, Roles
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._daemon.plugins.requests import requests_of
-from streamdet._engine.features import feature_set_for
+from streamdet._engine.features.feature_set import FeatureSet
 from streamdet._engine.settings import Settings
 from streamdet_plugins.sources.files.archives import BLOCK_BYTES
 
@@ -72,7 +73,7 @@ def parse(data: bytes, *, features: bool) -> None:
     for parsed in decode(data):
         for batch in parsed.batches if features else ():
             if batch.kind not in sets:
-                sets[batch.kind] = feature_set_for(batch, Settings())
+                sets[batch.kind] = FeatureSet(batch, Settings(), Config().plugins(Registry.installed()))
             sets[batch.kind].extract(batch)
 
 

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from streamdet._api.kind import Kind
     from streamdet._api.message import MessageParser
     from streamdet._api.options import Options
+    from streamdet._api.records import Records, Tracker
     from streamdet._api.sink import DeliveryError, Sink
     from streamdet._api.source import BacklogFile, Chunk, Source
     from streamdet._text.escaping import printable
+    from streamdet.counting._counters import Count, Novelty, Rhythm, Seen, Tally
     from streamdet.parsing._line_format import LineFormat
 
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
     "Batch",
     "Behaviour",
     "Chunk",
+    "Count",
     "DeliveryError",
     "Detector",
     "Feature",
@@ -38,16 +41,22 @@ __all__ = [
     "Kind",
     "LineFormat",
     "MessageParser",
+    "Novelty",
     "OnlineDetector",
     "Options",
     "Parsed",
     "Reason",
+    "Records",
     "Rejection",
+    "Rhythm",
     "Roles",
+    "Seen",
     "Sink",
     "SitOut",
     "Source",
     "SupervisedDetector",
+    "Tally",
+    "Tracker",
     "UsageError",
     "hookimpl",
     "printable",
@@ -59,6 +68,7 @@ _HOMES = {
     "Batch": "._api.format",
     "Behaviour": "._api.behaviour",
     "Chunk": "._api.source",
+    "Count": ".counting._counters",
     "DeliveryError": "._api.sink",
     "Detector": "._api.detector",
     "Feature": "._api.detector",
@@ -66,16 +76,22 @@ _HOMES = {
     "Kind": "._api.kind",
     "LineFormat": ".parsing._line_format",
     "MessageParser": "._api.message",
+    "Novelty": ".counting._counters",
     "OnlineDetector": "._api.detector",
     "Options": "._api.options",
     "Parsed": "._api.format",
     "Reason": "._api.alert",
+    "Records": "._api.records",
     "Rejection": "._api.format",
+    "Rhythm": ".counting._counters",
     "Roles": "._api.format",
+    "Seen": ".counting._counters",
     "Sink": "._api.sink",
     "SitOut": "._api.detector",
     "Source": "._api.source",
     "SupervisedDetector": "._api.detector",
+    "Tally": ".counting._counters",
+    "Tracker": "._api.records",
     "UsageError": "._api.errors",
     "hookimpl": "._api.hooks",
     "printable": "._text.escaping",

@@ -11,9 +11,10 @@ from bench import river_baseline
 from bench.detection.captures import PIECE_BYTES, Capture
 from streamdet import Alert, Batch
 from streamdet._daemon import fit_threads
+from streamdet._daemon.config.schema import Config
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
-from streamdet._engine.settings import DetectorChoice, Settings
+from streamdet._engine.settings import Settings
 
 _PLACES_LISTED = 20
 _RIVER_FIELDS = ("duration", "bytes_out", "bytes_in", "packets", "src_port", "dst_port")
@@ -41,10 +42,9 @@ class Loaded:
         return roc_auc_score(marks, scores), average_precision_score(marks, scores)
 
     def streamdet(self, detectors: Sequence[str], seed: int, *, ranked: bool = False) -> Run:
-        known = Registry.installed().detectors
         settings = Settings(seed=seed, leaders=_PLACES_LISTED * ranked)
         engine = Engine(
-            settings, [DetectorChoice(known[name]) for name in detectors], submit=fit_threads.submit
+            settings, Config(detector=detectors).plugins(Registry.installed()), submit=fit_threads.submit
         )
         surprises, alerts, seen = [], [], 0
         for batch in self.batches:

@@ -16,7 +16,7 @@ from streamdet._daemon.config.schema import Config
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
 from streamdet._engine.evidence.judge import Judge
-from streamdet._engine.features.flow import FlowFeatures
+from streamdet._engine.features.feature_set import FeatureSet
 from streamdet._engine.models.ensemble import Ensemble, FittedDetector
 from streamdet._engine.settings import Settings
 
@@ -42,25 +42,25 @@ def timed(work: Callable[..., Any], name: Callable[..., str]) -> Callable[..., A
 def fit_here(job: Callable[[], FittedDetector]) -> Future[FittedDetector]:
     future: Future[FittedDetector] = Future()
     try:
-        future.set_result(timed(job, lambda: "FitThreads")())
+        future.set_result(timed(job, lambda: "Refits")())
     except Exception as error:
         future.set_exception(error)
     return future
 
 
 def main(log: Path) -> None:
-    FlowFeatures.extract = timed(FlowFeatures.extract, lambda *_: "Features")
+    FeatureSet.extract = timed(FeatureSet.extract, lambda *_: "Features")
     FittedDetector.surprise = timed(
         FittedDetector.surprise, lambda member, _: f"Scoring and ranking: `{member.name}`"
     )
     Ensemble.combine = timed(Ensemble.combine, lambda *_: "Fusion")
     Judge.judge = timed(Judge.judge, lambda *_: "Evidence and reasons")
-    choices = Config().detector_choices(Registry.installed())
+    plugins = Config().plugins(Registry.installed())
     capture = Capture(lambda: [log.read_bytes()], None, "")
-    Engine(Settings(), choices, submit=fit_here).process([next(capture.batches())])  # imports and loads
+    Engine(Settings(), plugins, submit=fit_here).process([next(capture.batches())])  # imports and loads
 
     spent.clear()
-    engine, batches, rows = Engine(Settings(), choices, submit=fit_here), capture.batches(), 0
+    engine, batches, rows = Engine(Settings(), plugins, submit=fit_here), capture.batches(), 0
     began = time.process_time()
     while batch := timed(lambda: next(batches, None), lambda: "Reading and parsing")():
         engine.process([batch])

@@ -24,6 +24,8 @@ class Feature:
     """Differences smaller than this mean nothing, however steady the column has been."""
     context: bool = False
     """Describes the circumstances, as a flow's direction does. No value is suspicious by itself."""
+    apart: bool = False
+    """Rows in which it is zero are ranked among themselves, as those of inside hosts are."""
 
 
 class SitOut(Exception):
@@ -59,6 +61,10 @@ class Detector(Component):
     def reasons(self, row: np.ndarray) -> Sequence[Reason]:
         """Up to three reasons to add to the alert about one row. Asked only if it scored the row high."""
         return ()
+
+    def cause(self, row: np.ndarray) -> str | None:
+        """If calibrated: the feature that it scored the row for, whose behaviour then tells the alert."""
+        return None
 
     @classmethod
     def adapts(cls, model: type) -> bool:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
 
 from streamdet._api.options import Component
+from streamdet._api.records import Records, WithCounters
+from streamdet.counting._counters import Count, Tally
 
 Fields = Sequence[str] | Mapping[str, str | Sequence[str]]
 """Columns of a log, to be read under their own names; or, for each field, the columns that may hold it."""
@@ -17,7 +21,7 @@ def columns_by_field(fields: Fields) -> dict[str, tuple[str, ...]]:
     return {name: (found,) if isinstance(found, str) else tuple(found) for name, found in fields.items()}
 
 
-class Kind(Component):
+class Kind(WithCounters, Component):
     """Records of one kind share a window and models. Behaviours name the kinds that they read."""
 
     logs: ClassVar[Sequence[str]] = ()
@@ -26,3 +30,23 @@ class Kind(Component):
     """What to read besides the time, the addresses and the ports, such as
     `{"user": ("client", "krb5.cname")}`. The first column that the log has is taken. A common field of
     `Batch` gets its usual type, and any other is text."""
+    adopts: ClassVar[Sequence[str]] = ()
+    """A batch of a kind that no plugin declares is read as this one, if it has all these fields."""
+
+    recent = Tally("10m", 1 << 17)
+
+    def activity(self, records: Records) -> Count:
+        """How busy each record's entity is. Among a thousand records, one that is rare is expected."""
+        return self.recent.add(records, records.entities)
+
+    def subjects(self, records: Records) -> np.ndarray:
+        """A key for whom the entity is dealing with."""
+        return records.entities
+
+    def concern(self, records: Records) -> np.ndarray:
+        """How much each record's surprise counts as evidence. The usual is 1."""
+        return np.ones(len(records))
+
+    def words(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Words for the sentences about a record, from its fields and its behaviours' values."""
+        return {}

@@ -33,10 +33,11 @@ class _Kind:
     latest: float | None = None
 
     @classmethod
-    def of(cls, batch: Batch) -> _Kind:
-        from streamdet._engine.features import feature_names
+    def of(cls, batch: Batch, session: Session) -> _Kind:
+        from streamdet._engine.features.feature_set import FeatureSet
 
-        return cls(list(batch.record(0)), batch.fields.columns, dict(batch.sources), feature_names(batch))
+        names = FeatureSet(batch, session.config.settings(), session.config.plugins(session.registry)).names
+        return cls(list(batch.record(0)), batch.fields.columns, dict(batch.sources), names)
 
     def add(self, batch: Batch) -> None:
         self.records += len(batch)
@@ -81,7 +82,7 @@ def _report(session: Session, intake: Intake) -> dict[str, Any]:
         session.console.status(f"read {counted(line_counts.good, 'record')}")
         for batch in piece.batches:
             if batch.kind not in kinds and len(kinds) < _MAX_KINDS:
-                kinds[batch.kind] = _Kind.of(batch)
+                kinds[batch.kind] = _Kind.of(batch, session)
             if batch.kind in kinds:
                 kinds[batch.kind].add(batch)
     if not intake.streams.formats:

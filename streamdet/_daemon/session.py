@@ -54,13 +54,13 @@ class Session:
 
     def engine(self, *, leaders: int = 0) -> Engine:
         """A new engine, trained on any `--train` history."""
-        detectors = self.config.detector_choices(self.registry)
+        plugins = self.config.plugins(self.registry)
         with self.console.showing(_PREPARING):
             # Imported late, so that bad input is reported, and good input parsed, in the meantime.
             from streamdet._engine.engine import Engine
 
             engine = Engine(
-                replace(self.config.settings(), leaders=leaders), detectors, submit=self.refits.submit
+                replace(self.config.settings(), leaders=leaders), plugins, submit=self.refits.submit
             )
             if self.config.train:
                 train(engine, self.config, self.registry)

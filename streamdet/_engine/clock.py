@@ -1,13 +1,21 @@
-"""The stream's own clock: seconds since its first record, never moving back.
+"""Event time that can be relied on: seconds since the first record, never moving back.
 
 Late rows leave it where it is. A leap either way counts only once several rows in a row agree, so one
 row stamped in 2099 costs nothing. Going back and forth between two senders' clocks passes no time.
 In a log without times, each record takes one second.
 """
 
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
-from streamdet.counting._table import kernel
+from streamdet._api.format import Batch
+from streamdet.counting._keys import numbers
+from streamdet.counting._slots import kernel
+from streamdet.counting._table import Saved
 
 _LEAP_S = 1800.0
 _ROWS_TO_LEAP_FORWARD = 4
@@ -15,11 +23,40 @@ _ROWS_TO_LEAP_BACK = 256
 _MAX_STEP_S = 2 * 86400.0
 
 _NOW, _LATEST, _AHEAD, _BEHIND, _LEAP_TO, _LEFT_OFFSET = range(6)
+_NAMES = ("now", "latest", "ahead", "behind", "leap_to", "left_offset")
 
 
-class Clock:
+class Timeline(NamedTuple):
+    """The records of one piece of input, of every kind, in their order."""
+
+    lines: np.ndarray
+    times: np.ndarray
+
+    @classmethod
+    def of(cls, batches: Iterable[Batch]) -> Timeline:
+        return cls.joined(cls(batch.lines, times_of(batch)) for batch in batches)
+
+    @classmethod
+    def joined(cls, parts: Iterable[Timeline]) -> Timeline:
+        lines, times = map(np.concatenate, zip(cls(np.empty(0, np.int64), np.empty(0)), *parts, strict=True))
+        order = np.argsort(lines, kind="stable")
+        return cls(lines[order], times[order])
+
+
+def times_of(batch: Batch) -> np.ndarray:
+    """NaN where a record has none."""
+    return numbers(batch.fields, "time") if batch.fields.width else np.full(len(batch), np.nan)
+
+
+class Clock(Saved):
     def __init__(self) -> None:
         self._state = np.array([0.0, np.nan, 0.0, 0.0, 0.0, np.inf])
+
+    def state(self) -> dict[str, float]:
+        return dict(zip(_NAMES, self._state.tolist(), strict=True))
+
+    def restore(self, state: dict[str, float]) -> None:
+        self._state[:] = [(self.state() | state)[name] for name in _NAMES]
 
     def advance(self, times: np.ndarray) -> np.ndarray:
         """The clock at each row, given event times that may be NaN."""

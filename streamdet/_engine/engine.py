@@ -1,4 +1,4 @@
-"""Batches in, scores and alerts out. Each kind of record has a lane; incidents and the budget are shared."""
+"""Batches in, scores and alerts out. Each kind has a lane; the clock, incidents and budget are shared."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -9,13 +9,14 @@ import numpy as np
 from streamdet._api.alert import Alert
 from streamdet._api.format import Batch
 from streamdet._engine.alerts.alarm import Alarm
-from streamdet._engine.checkpoint import Checkpoint, Ledger
+from streamdet._engine.checkpoint.store import Checkpoint, Store
+from streamdet._engine.clock import Timeline
 from streamdet._engine.evidence.judge import Judge
 from streamdet._engine.lane import Lane, Passage
 from streamdet._engine.models.refit import Submit
 from streamdet._engine.models.verdicts import Verdict
 from streamdet._engine.outcome import Outcome
-from streamdet._engine.settings import DetectorChoice, Settings
+from streamdet._engine.settings import Plugins, Settings
 
 __all__ = ["Engine", "Outcome"]
 
@@ -28,7 +29,7 @@ class Engine:
     def __init__(
         self,
         settings: Settings,
-        detectors: Sequence[DetectorChoice],
+        plugins: Plugins,
         *,
         submit: Submit,
         patience_s: float | None = None,
@@ -37,12 +38,12 @@ class Engine:
         the engine waits as long as it takes, and its output depends on input and seed alone.
         """
         self.patience_s = patience_s
-        self._settings, self._detectors, self._submit = settings, detectors, submit
+        self._settings, self._plugins, self._submit = settings, plugins, submit
         self._lanes: dict[str, Lane] = {}
         self._too_many_kinds = False
         self._alarm = Alarm(settings)
         self._verdicts: Sequence[Verdict] = ()
-        self._ledger = Ledger()
+        self._store = Store()
 
     @property
     def is_muted(self) -> Callable[[Alert, dict[str, Any]], bool]:
@@ -65,28 +66,28 @@ class Engine:
             lane.train(batch, is_attack)
 
     def process(self, batches: Sequence[Batch], *, quiet: bool = False) -> Outcome:
-        """Score, then learn, the batches from one piece of one stream. `quiet` raises no alert."""
+        """Score, then learn, one piece of input, whose `lines` give its order. `quiet` raises no alert."""
         passages = []
         for batch in filter(len, batches):
             lane = self._lane(batch)
             if lane and not lane.seen:
-                lane.resume(self._ledger, self.patience_s)
+                lane.resume(self._store, self.patience_s)
             passages.append(lane.process(batch, self.patience_s) if lane else Passage(batch))
         judgements = [judgement for passage in passages for judgement in passage.judgements]
-        return Outcome(self._alarm.decide(judgements, quiet=quiet), passages)
+        return Outcome(self._alarm.decide(judgements, Timeline.of(batches), quiet=quiet), passages)
 
     def checkpoint(self) -> Checkpoint:
         """What has changed since the last one that was committed. Store checkpoints in the order taken."""
         out = Checkpoint()
-        self._ledger.save_json(out, "alarm", self._alarm.state())
+        self._store.save_json(out, "alarm", self._alarm.state())
         for lane in self._lanes.values():
-            lane.save(self._ledger, out)
-        return out
+            lane.save(self._store, out)
+        return self._store.finish(out)
 
     def restore(self, saved: Mapping[str, bytes]) -> None:
         """Before the first batch. Each kind resumes, and refits, when its next record comes."""
-        self._ledger.open(saved)
-        if state := self._ledger.load_json("alarm"):
+        self._store.open(saved)
+        if state := self._store.load_json("alarm"):
             self._alarm.restore(state)
 
     def incidents(self) -> list[Alert]:
@@ -104,7 +105,7 @@ class Engine:
         return {"kinds": {kind: lane.status() for kind, lane in self._lanes.items()}, **self._alarm.status()}
 
     def _new_lane(self, first: Batch, judge: Judge) -> Lane:
-        return Lane(first, self._settings, self._detectors, self._submit, judge)
+        return Lane(first, self._settings, self._plugins, self._submit, judge)
 
     def _lane(self, batch: Batch) -> Lane | None:
         if batch.kind not in self._lanes:

@@ -5,7 +5,7 @@ would help to define the normal that it is judged against.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,20 +14,22 @@ import numpy as np
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
-from streamdet._engine.checkpoint import Checkpoint, Ledger
-from streamdet._engine.evidence.findings import Scored
+from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.evidence.judge import Judge, Judgement
-from streamdet._engine.features import feature_set_for
-from streamdet._engine.features.base import FeatureSet, Rows
+from streamdet._engine.evidence.scored import Scored
+from streamdet._engine.features.feature_set import FeatureSet
+from streamdet._engine.features.rows import Rows
 from streamdet._engine.models.ensemble import DetectorFailed
+from streamdet._engine.models.new_features import NewFeatures
 from streamdet._engine.models.refit import Refitter, Submit
 from streamdet._engine.models.schedule import Schedule
 from streamdet._engine.models.verdicts import Verdict, Verdicts
-from streamdet._engine.models.window import Window
-from streamdet._engine.settings import DetectorChoice, Settings
+from streamdet._engine.models.window import Draw, Window
+from streamdet._engine.settings import Plugins, Settings
+from streamdet.counting._table import Saved
 
 # How long even a replay, or the first fit of a live stream, waits for a fit that may have hung.
-_REPLAY_PATIENCE_S = 120.0
+REPLAY_PATIENCE_S = 120.0
 _FIRST_FIT_PATIENCE_S = 10.0
 _MAX_RUN_ROWS = 8192
 
@@ -54,70 +56,103 @@ class Passage:
 
 class Lane:
     def __init__(
-        self,
-        first: Batch,
-        settings: Settings,
-        detectors: Sequence[DetectorChoice],
-        submit: Submit,
-        judge: Judge,
+        self, first: Batch, settings: Settings, plugins: Plugins, submit: Submit, judge: Judge
     ) -> None:
-        self.seen = 0
+        self.kind, self.seen, self.saved_at = first.kind, 0, 0
         self._judge = judge
-        self._new_feature_set = partial(feature_set_for, first, settings)
-        self._feature_set = self._new_feature_set()
+        self._specialists = [choice.cls.name for choice in plugins.detectors if choice.cls.cumulative]
+        self._new_feature_set = partial(FeatureSet, first, settings, plugins)
+        self.feature_set = self._new_feature_set()
         self._history_features: FeatureSet | None = None
-        features = self._feature_set.features
-        if not features:
+        if not (features := self.feature_set.features):
             raise UsageError(
                 "the input has no column to learn from: each is a time, an id, a label or ignored."
             )
         self.schedule = Schedule(settings)
-        self._window = Window(settings.window, len(features), self.schedule.warm_up // 2, settings.seed)
-        self._refitter = Refitter(first.kind, features, detectors, settings, submit)
-        self._kind = first.kind
-        self._verdicts = Verdicts(first.kind, self._feature_set)
+        self.window = Window(settings.window, len(features), self.schedule.warm_up // 2, settings.seed)
+        self.refitter = Refitter(first.kind, features, plugins.detectors, settings, submit)
+        self._verdicts = Verdicts(first.kind, self.feature_set)
+        self.new_features: NewFeatures | None = None
+        self._window_was_filled = False
         self._now = 0.0
-        self._saved_at = 0
-        self._memory = {
-            "features": self._feature_set,
-            "evidence": judge.memory(choice.cls.name for choice in detectors if choice.cls.cumulative),
-            "pace": self._window.pace,
+
+    def save(self, store: Store, out: Checkpoint) -> None:
+        if (seen := self.seen) == self.saved_at:
+            return
+        names = self.feature_set.names
+        new = [names[column] for column in self.new_features.columns] if self.new_features else []
+        about = {
+            "seen": seen,
+            "now": self._now,
+            "features": names,
+            "order": self.feature_set.order,
+            "new": new,
         }
+        store.save_json(out, f"{self.kind}/lane", about)
+        if self.new_features:
+            store.save_array(out, f"{self.kind}/new_features", self.new_features.values())
+        for name, part in (*self.feature_set.saved(), *self._saved()):
+            store.save(out, f"{self.kind}/{name}", part)
+        for side, rows in self.window.held().items():
+            if self._window_was_filled:
+                store.rewrite_sample(f"{self.kind}/window/{side}")
+            store.save_sample(out, f"{self.kind}/window/{side}", rows)
+        self._window_was_filled = False
+        out.notes.append(partial(setattr, self, "saved_at", seen))
 
-    def save(self, ledger: Ledger, out: Checkpoint) -> None:
-        if (seen := self.seen) == self._saved_at:
-            return
-        names = [feature.name for feature in self._feature_set.features]
-        ledger.save_json(out, f"{self._kind}/lane", {"seen": seen, "now": self._now, "features": names})
-        ledger.save_object(out, self._kind, self._memory)
-        for side, rows in self._window.held().items():
-            ledger.save_sample(out, f"{self._kind}/window/{side}", rows)
-        out.notes.append(partial(setattr, self, "_saved_at", seen))
-
-    def resume(self, ledger: Ledger, patience_s: float | None) -> None:
+    def resume(self, store: Store, patience_s: float | None) -> None:
         """Take up what was saved, if anything, and refit from its window."""
-        if (saved := ledger.load_json(f"{self._kind}/lane")) is None:
-            return
-        self.seen, self._saved_at, self._now = saved["seen"], saved["seen"], saved["now"]
-        ledger.load_object(self._kind, self._memory)
-        sides = {side: ledger.load_sample(f"{self._kind}/window/{side}") for side in ("fit", "reference")}
+        if self.load(store):
+            self._refit_or_swap(self._now, patience_s)
+
+    def load(self, store: Store) -> bool:
+        """Whether anything had been saved."""
+        if (saved := store.load_json(f"{self.kind}/lane")) is None:
+            return False
+        self.seen, self.saved_at, self._now = saved["seen"], saved["seen"], saved["now"]
+        self.feature_set.number_themes(saved.get("order", saved["features"]))
+        self.feature_set.restore(partial(self._load, store))
+        for name, part in self._saved():
+            self._load(store, name, part)
+        sides = {side: store.load_sample(f"{self.kind}/window/{side}") for side in self.window.samples}
         held = {side: rows for side, rows in sides.items() if rows is not None}
-        if len(held) == len(sides) and saved["features"] == [one.name for one in self._feature_set.features]:
-            self._window.refill(held, self.seen, self._now)
-        else:
-            _log.warning("%s records: their features have changed, so the window warms up again", self._kind)
+        known = {name: at for at, name in enumerate(saved["features"]) if name not in saved.get("new", ())}
+        columns = [known.get(name, -1) for name in self.feature_set.names]
+        if len(held) < len(sides) or max(columns) < 0:
+            _log.warning("%s records: their features have changed, so the window warms up again", self.kind)
             held = {}
+        else:
+            self.window.refill(held, columns, self.seen, self._now)
+            if new := [column for column, place in enumerate(columns) if place < 0]:
+                self.new_features = NewFeatures(new, self.schedule.warm_up)
+                names, met = [self.feature_set.names[at] for at in new], f"{self.kind}/new_features"
+                if names == saved.get("new") and (values := store.load_array(met)) is not None:
+                    self.new_features.restore(values)
+                needed = self.new_features.rows_needed
+                _log.info("%s records: %s will count after %d more", self.kind, ", ".join(names), needed)
         self.schedule.resume(self.seen, sum(map(len, held.values())))
-        self._refit_or_swap(self._now, patience_s)
+        return True
+
+    def _saved(self) -> Iterator[tuple[str, Saved | np.ndarray]]:
+        yield from ((f"evidence/{name}", part) for name, part in self._judge.saved(self._specialists))
+        yield "pace", self.window.pace
+
+    def _load(self, store: Store, name: str, part: Saved | np.ndarray) -> None:
+        try:
+            store.load(f"{self.kind}/{name}", part)
+        except Exception as error:  # a plugin may have changed what it saves
+            _log.warning(
+                "%s records: %s could not be restored, and starts afresh (%r)", self.kind, name, error
+            )
 
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
-        self._verdicts = Verdicts(self._kind, self._feature_set, verdicts)
-        self._refitter.examples.set_verdicts(self._verdicts.rows, self._verdicts.is_attack)
-        if self._refitter.ensemble:
+        self._verdicts = Verdicts(self.kind, self.feature_set, verdicts)
+        self.refitter.examples.set_verdicts(self._verdicts.rows, self._verdicts.is_attack)
+        if self.refitter.ensemble:
             self.schedule.hurry(self.seen)
 
     def status(self) -> dict[str, Any]:
-        ensemble, schedule = self._refitter.ensemble, self.schedule
+        ensemble, schedule = self.refitter.ensemble, self.schedule
         return {
             "records": self.seen,
             "warm_up": schedule.warm_up,
@@ -129,58 +164,75 @@ class Lane:
     def train(self, batch: Batch, is_attack: np.ndarray) -> None:
         # History has tables of its own: its hosts and times are not the stream's.
         self._history_features = self._history_features or self._new_feature_set()
-        self._refitter.examples.add(self._history_features.extract(batch).matrix, is_attack)
+        self.refitter.examples.add(self._history_features.extract(batch).matrix, is_attack)
 
     def process(self, batch: Batch, patience_s: float | None) -> Passage:
         self._history_features = None
         if patience_s is not None:
             self._swap_if_ready()
-        rows = self._feature_set.extract(batch)
+        rows = self.feature_set.extract(batch)
         passage = Passage(batch)
         start = 0
         while start < len(batch):
             end = start + self.schedule.rows_until_event(self.seen, rows.clock[start : start + _MAX_RUN_ROWS])
-            run = rows[start:end]
+            if self.new_features:
+                end = min(end, start + self.new_features.rows_needed)
+            run = self.new_features.hidden(rows[start:end]) if self.new_features else rows[start:end]
             welcome = np.ones(end - start, bool)
             if scored := self._score(batch, start, run):
                 run = scored.rows
                 passage.runs.append(scored)
                 passage.judgements.append(self._judge.judge(scored))
                 welcome = ~passage.judgements[-1].suspect
-            self._window.add(run, self.seen, welcome)
+            self.window.add(run, self.seen, welcome)
             self.seen, self._now = self.seen + end - start, float(run.clock[-1])
+            self._admit_new_features()
             self._refit_or_swap(self._now, patience_s)
             start = end
         return passage
 
+    def start_refit(self, draw: Draw) -> None:
+        self.refitter.start(draw)
+
+    def forget_fits(self) -> None:
+        self.refitter.forget()
+
+    def _admit_new_features(self) -> None:
+        if self.new_features and not self.new_features.rows_needed:
+            self.window.fill(self.new_features.columns, self.new_features.values())
+            self.new_features, self._window_was_filled = None, True
+            self.forget_fits()
+            if self.refitter.ensemble:
+                self.schedule.hurry(self.seen - 1)
+
     def _swap_if_ready(self) -> None:
-        if self._refitter.all_done if self.schedule.swap_pending else self._refitter.any_done:
-            self._refitter.swap(0)
+        if self.refitter.all_done if self.schedule.swap_pending else self.refitter.any_done:
+            self.refitter.swap(0)
             self.schedule.swapped()
 
     def _refit_or_swap(self, now: float, patience_s: float | None) -> None:
         if patience_s is None:
-            patience_s = _REPLAY_PATIENCE_S
-        elif self._refitter.ensemble is None:
+            patience_s = REPLAY_PATIENCE_S
+        elif self.refitter.ensemble is None:
             patience_s = _FIRST_FIT_PATIENCE_S
         while True:
             if self.schedule.swap_due(self.seen, now):
-                self._refitter.swap(patience_s)
+                self.refitter.swap(patience_s)
                 self.schedule.swapped()
             if not self.schedule.refit_due(self.seen, now):
                 return
-            self._refitter.start(self._window.draw())
+            self.start_refit(self.window.draw())
             self.schedule.refit_started(self.seen, now)
 
     def _score(self, batch: Batch, offset: int, run: Rows) -> Scored | None:
-        if self._refitter.ensemble:
+        if self.refitter.ensemble:
             fields = batch.fields.slice(offset, len(run.clock))
-            run = self._verdicts.excused(run, fields, self._refitter.ensemble)
-        while (ensemble := self._refitter.ensemble) and ensemble.members:
+            run = self._verdicts.excused(run, fields, self.refitter.ensemble)
+        while (ensemble := self.refitter.ensemble) and ensemble.members:
             try:
                 surprises = ensemble.score(run.matrix)
             except DetectorFailed as failure:
-                self._refitter.bench(failure)
+                self.refitter.bench(failure)
             else:
-                return Scored(batch, offset, self.seen, run, self._feature_set, ensemble, surprises)
+                return Scored(batch, offset, self.seen, run, self.feature_set, ensemble, surprises)
         return None

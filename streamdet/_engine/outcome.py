@@ -1,4 +1,4 @@
-"""What came of one piece of one stream."""
+"""What came of one piece of input."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import polars as pl
 
 from streamdet._api.alert import Alert
 from streamdet._engine.alerts.sightings import Decisions, Sighting
-from streamdet._engine.evidence.findings import Scored
+from streamdet._engine.evidence.scored import Scored
 from streamdet._engine.lane import Passage
 from streamdet._engine.models.ensemble import rank_of
 

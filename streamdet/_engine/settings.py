@@ -1,10 +1,15 @@
 """What the user can set in the engine, with the defaults."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
+from streamdet._api.behaviour import Behaviour
 from streamdet._api.detector import Detector
+from streamdet._api.kind import Kind
+
+_Plugin = TypeVar("_Plugin")
 
 
 @dataclass(frozen=True)
@@ -14,9 +19,17 @@ class Span:
 
 
 @dataclass(frozen=True)
-class DetectorChoice:
-    cls: type[Detector]
+class Choice(Generic[_Plugin]):
+    cls: type[_Plugin]
     options: Any = None
+
+
+@dataclass(frozen=True)
+class Plugins:
+    detectors: Sequence[Choice[Detector]]
+    kinds: Sequence[Choice[Kind]] = ()
+    behaviours: Sequence[Choice[Behaviour]] = ()
+    """In the order of their features."""
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from streamdet._api.errors import UsageError
 from streamdet._daemon.session import Session, sum_up
 from streamdet._daemon.training import is_attack
 from streamdet._engine.alerts.alarm import Alarm
+from streamdet._engine.clock import Timeline
 from streamdet._engine.engine import Outcome
-from streamdet._engine.evidence.findings import Scored
+from streamdet._engine.evidence.scored import Scored
 from streamdet._engine.models.ensemble import Ensemble
 from streamdet._engine.settings import Settings
 from streamdet._text.moments import rfc3339
@@ -53,7 +54,9 @@ class Contender:
                     judgements.append(self.alarm.judge_of(own.batch.kind).judge(own))
         self.parts.append(surprises)
         line_of = {one.alert.id: one.line for judgement in judgements for one in judgement.findings}
-        alerts = self.alarm.decide(judgements).alerts
+        alerts = self.alarm.decide(
+            judgements, Timeline.of(passage.batch for passage in outcome.passages)
+        ).alerts
         self.alerted += [first + int(np.searchsorted(lines, line_of[alert.id])) for alert in alerts]
 
     def _own(self, run: Scored) -> Scored | None:

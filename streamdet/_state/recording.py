@@ -61,9 +61,14 @@ class IncidentWriter:
         stored: str | None = self._database.value("SELECT incident FROM aliases WHERE id = ?", [alert_id])
         return stored
 
-    def count(self, incident: str, records: int) -> None:
+    def grow(self, incident: str, alert: Alert) -> None:
+        """Takes its size and figures as they now stand, unless an earlier run had got further."""
+        told = {name: to_json(alert.to_dict()[name]) for name in ("summary", "reasons")}
         self._database.run(
-            "UPDATE incidents SET count = max(count, ?) WHERE id = ?", [records, self.stored_id(incident)]
+            """UPDATE incidents SET count = :count, strongest = iif(behaviour = :behaviour,
+                json_set(strongest, '$.summary', json(:summary), '$.reasons', json(:reasons)), strongest)
+            WHERE id = :stored AND count <= :count""",
+            told | {"count": alert.count, "behaviour": alert.behaviour, "stored": self.stored_id(incident)},
         )
 
     def activity(self, stored: str) -> Activity:

@@ -91,4 +91,7 @@ _VERSION_1 = (
     "CREATE INDEX outbox_by_sink ON outbox (sink, label)",
 )
 
-MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]
+# The tables are the same. The engine renames its blobs when it opens them, which version 1 cannot read.
+_VERSION_2: tuple[str, ...] = ()
+
+MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from streamdet.counting._table import kernel, mix
+from streamdet.counting._slots import kernel, mix
 
 
 class Text(NamedTuple):
@@ -21,6 +21,7 @@ class Text(NamedTuple):
 
 
 def as_bytes(column: pl.Series) -> Text:
+    """A column of text in a form that a kernel can read."""
     text = pl.first().cast(pl.String).fill_null("")
     packed = column.to_frame().select(text.str.join("").cast(pl.Binary), ends=text.str.len_bytes().implode())
     return Text(
@@ -39,6 +40,15 @@ def numbers(frame: pl.DataFrame, name: str, missing: float = np.nan) -> np.ndarr
     values = np.array(frame[name].cast(pl.Float64, strict=False).to_numpy())
     values[~np.isfinite(values)] = missing
     return values
+
+
+@kernel
+def joint(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A key for each pair of keys."""
+    keys = np.empty(len(first), np.int64)
+    for row in range(len(first)):
+        keys[row] = mix(first[row], second[row])
+    return keys
 
 
 @kernel

@@ -1,73 +1,48 @@
-"""Numba kernels, and the bounded hash table that they keep state in.
+"""What is saved with `--state`, and the bounded hash table that counters are made of."""
 
-A table is one float64 array with a row per slot: the key, when it was last touched, how often, and then
-the caller's columns. A key may sit in any of four adjacent slots. When all four are taken the stalest
-goes, and each repeat visit counts as extra freshness, so a flood of one-off keys evicts itself.
-A slot is changed only just after it is touched, which is how a checkpoint finds the changes.
-"""
+from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-from weakref import WeakValueDictionary
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from streamdet.methods._compiled import cached
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
 KEY, TOUCHED, VISITS, FIRST_COLUMN = range(4)
-_WAYS = 4
-_SECONDS_PER_VISIT = 600.0
-_MAX_VISITS = 36.0
-
-# Kernels want plain arrays, so a table cannot be told by its class.
-_tables: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()
 
 
-def kernel(function: _Function) -> _Function:
-    return cast(_Function, cached(function))
+class Saved:
+    """Declared on a behaviour, kind or tracker, it is copied for each instance, saved and restored."""
+
+    def parts(self) -> Mapping[str, Saved | np.ndarray]:
+        """What it is made of, under names that never change. Arrays are restored in place."""
+        return {}
+
+    def state(self) -> Any:
+        """Anything else that it remembers, as data that JSON can hold."""
+        return None
+
+    def restore(self, state: Any) -> None:
+        """On a new instance, with what `state` gave."""
 
 
-def new_table(slots: int, columns: int) -> np.ndarray:
-    """`slots` is a power of two, and `columns` includes the table's own three."""
-    table = np.zeros((slots, columns))
-    _tables[id(table)] = table
-    return table
+class Table(Saved):
+    """A row of numbers for each key, in `slots` rows: a power of two. It takes no memory until it is used.
 
+    Kernels get `rows`, find a key's slot with `touch`, and have the columns from `FIRST_COLUMN` on.
+    """
 
-def is_table(array: np.ndarray) -> bool:
-    return id(array) in _tables
+    def __init__(self, slots: int, columns: int = 0) -> None:
+        if slots < 4 or slots & (slots - 1):
+            raise ValueError(f"slots must be a power of two, such as 65536, and not {slots}")
+        self._shape = slots, FIRST_COLUMN + columns
+        self._rows: np.ndarray | None = None
 
+    @property
+    def is_used(self) -> bool:
+        return self._rows is not None
 
-@kernel
-def mix(first: int, second: int) -> int:
-    """Combine two keys into one of 52 bits, never zero, which a float64 holds exactly."""
-    bits = np.uint64(first) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(second)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(12))) | 1
-
-
-@kernel
-def touch(table: np.ndarray, key: int, now: float) -> tuple[int, float]:
-    """The key's slot and the seconds since it was last touched: infinite for a new, zeroed slot."""
-    first = (key >> 1) & (len(table) - _WAYS)
-    stalest, least_fresh = first, np.inf
-    for slot in range(first, first + _WAYS):
-        if table[slot, KEY] == key:
-            idle = now - table[slot, TOUCHED]
-            table[slot, TOUCHED] = now
-            table[slot, VISITS] = min(table[slot, VISITS] + 1, _MAX_VISITS)
-            return slot, idle
-        if table[slot, KEY] == 0:
-            stalest = slot
-            break
-        freshness = table[slot, TOUCHED] + _SECONDS_PER_VISIT * table[slot, VISITS]
-        if freshness < least_fresh:
-            stalest, least_fresh = slot, freshness
-    for column in range(table.shape[1]):
-        table[stalest, column] = 0.0
-    table[stalest, KEY] = key
-    table[stalest, TOUCHED] = now
-    return stalest, np.inf
+    @property
+    def rows(self) -> np.ndarray:
+        if self._rows is None:
+            self._rows = np.zeros(self._shape)
+        return self._rows

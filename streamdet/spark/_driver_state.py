@@ -15,11 +15,10 @@ from typing import Any
 from streamdet._daemon.commit.committer import Committer, StateCommitter
 from streamdet._daemon.commit.incidents import IncidentsPart
 from streamdet._daemon.input.piece import Piece
-from streamdet._engine.outcome import Outcome
+from streamdet._engine.sharding import Decision, Outcome
 from streamdet._state import mutes, traffic, verdicts
 from streamdet._state.database import Database
 from streamdet._text.amounts import counted
-from streamdet.spark._decider import MergedOutcome
 from streamdet.spark._job import Job
 from streamdet.spark._progress import Progress
 
@@ -96,7 +95,7 @@ class DriverState:
             or mutes.active(self._database, time.time()) != self._job.mutes
         )
 
-    def store_batch(self, batch: str, outcomes: Sequence[MergedOutcome], progress: Progress) -> None:
+    def store_batch(self, batch: str, outcomes: Sequence[Decision], progress: Progress) -> None:
         """Store a micro-batch. The records of one that Spark repeats are not counted again."""
         is_repeat, self._kept.batch = batch == self._kept.batch, batch
         if self._database:

@@ -23,11 +23,10 @@ from streamdet._daemon.training import train
 from streamdet._engine.settings import Settings
 
 if TYPE_CHECKING:
-    from streamdet._engine.models.examples import Examples
-    from streamdet._engine.seamless import SeamlessEngine
+    from streamdet._engine.sharding import Examples, Shard
     from streamdet._state.mutes import Mute
 
-_STATE_VERSION = 1
+_STATE_VERSION = 2
 _ON_EXECUTORS = ("formats", "messages", "kinds", "behaviours", "detectors")
 
 
@@ -37,7 +36,7 @@ class Job:
     settings: Settings
     roles: Roles
     plugin_settings: dict[str, Any]
-    """The config keys that choose formats and detectors, and give their options."""
+    """The config keys that choose plugins, and give their options."""
     plugin_files: tuple[tuple[str, bytes], ...] = ()
     header: str = ""
     history: Mapping[str, Examples] = field(default_factory=dict)
@@ -65,12 +64,11 @@ class Job:
     def decoder(self, stream: str) -> Decoder:
         return new_decoder(stream, *self._plugins(), self.roles)
 
-    def engine(self) -> SeamlessEngine:
-        from streamdet._engine.models.verdicts import Verdict
-        from streamdet._engine.seamless import SeamlessEngine
+    def engine(self) -> Shard:
+        from streamdet._engine.sharding import Shard, Verdict
 
         config, registry = self._plugins()
-        engine = SeamlessEngine(self.settings, config.detector_choices(registry), submit=fit_threads.submit)
+        engine = Shard(self.settings, config.plugins(registry), submit=fit_threads.submit)
         engine.history = self.history
         engine.set_verdicts([Verdict(*verdict) for verdict in self.verdicts])
         return engine
@@ -111,8 +109,8 @@ def _loaded(pickled_settings: bytes, files: tuple[tuple[str, bytes], ...]) -> tu
 
 
 def _history(config: Config, registry: Registry) -> dict[str, Examples]:
-    from streamdet._engine.seamless import SeamlessEngine
+    from streamdet._engine.sharding import Shard
 
-    engine = SeamlessEngine(config.settings(), config.detector_choices(registry), submit=fit_threads.submit)
+    engine = Shard(config.settings(), config.plugins(registry), submit=fit_threads.submit)
     train(engine, config, registry)
     return engine.learned_history()

@@ -47,7 +47,7 @@ Stage = Callable[[Job, Iterable[Any], MutableMapping[str, bytes]], Iterator[Any]
 
 
 def events(lines: DataFrame, job: Job) -> DataFrame:
-    """`body` is a pickled `MergedOutcome` or `Progress`, and `alerts` has its alerts as JSON lines."""
+    """`body` is a pickled `Decision` or `Progress`, and `alerts` has its alerts as JSON lines."""
     if not lines.isStreaming or "value" not in lines.columns:
         raise UsageError(
             'detect() needs a streaming DataFrame with a "value" column, as from readStream.text().'

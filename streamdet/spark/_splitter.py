@@ -21,7 +21,7 @@ import pyarrow as pa
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch, Parsed
 from streamdet._daemon.input.line_counts import LineCounts
-from streamdet.counting._keys import text_keys
+from streamdet._engine.sharding import shard_of
 from streamdet.spark._job import Job
 
 log = logging.getLogger("streamdet")
@@ -67,14 +67,6 @@ class ShardChunk:
             lines=lines[kept],
             record=lambda index: batch.record(int(kept[index])),
         )
-
-
-def shard_of(batch: Batch, shards: int) -> np.ndarray:
-    """The same in every run and release. Records without an entity stay together."""
-    if shards == 1 or "entity" not in batch.fields.columns:
-        return np.zeros(len(batch), np.int64)
-    # The low bits choose a slot in the engine's tables, so a shard must not be told by them.
-    return np.asarray((text_keys(batch.fields["entity"]) >> 24) % shards)
 
 
 class Splitter:

@@ -46,15 +46,17 @@ def flow_trial() -> Trial:
     """The demo's attacks in a smaller network, through the real parser and features."""
     from streamdet._api.format import Roles
     from streamdet._commands import synthetic
+    from streamdet._daemon.config.load import load_config
     from streamdet._daemon.plugins.registry import Registry
-    from streamdet._engine.features import feature_set_for
+    from streamdet._engine.features.feature_set import FeatureSet
     from streamdet._engine.settings import Settings
 
     log = synthetic.zeek_log(synthetic.ordinary(hosts=8) + synthetic.attacks(), labelled=True)
-    parser = Registry.installed().formats["zeek"](roles=Roles(label="label"))
+    registry = Registry.installed()
+    parser = registry.formats["zeek"](roles=Roles(label="label"))
     parsed = parser.parse(log, 1)
     parsed.extend(parser.finish())
-    feature_set = feature_set_for(parsed.batches[0], Settings())
+    feature_set = FeatureSet(parsed.batches[0], Settings(), load_config(registry).plugins(registry))
     matrix = np.vstack([feature_set.extract(batch).matrix for batch in parsed.batches])
     labels = np.concatenate([batch.fields["label"].to_numpy() for batch in parsed.batches])
     benign = np.random.default_rng(0).permutation(matrix[labels == synthetic.BENIGN])

@@ -4,7 +4,7 @@ import pytest
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import HOUR, START
 from streamdet._engine.settings import Span
-from support.engine import batches_of, new_engine, replay, table
+from support.engine import PLUGINS, batches_of, new_engine, replay, table
 
 FLOWS = sorted(
     synthetic.ordinary(hours=5, hosts=10)
@@ -38,12 +38,12 @@ def features(run):
 
 @pytest.mark.parametrize("lost", [(), (3, 4, 20)], ids=["all stored", "some never stored"])
 def test_a_restart_goes_on_where_the_last_checkpoint_left_off(lost, monkeypatch):
-    monkeypatch.setattr("streamdet._engine.checkpoint._MAX_DELTAS", 7)
+    monkeypatch.setattr("streamdet._engine.checkpoint.store._MAX_DELTAS", 7)
     engine, store, alerts = new_engine(), {}, []
     for number, batch in enumerate(batches_of(FLOWS[:CUT], piece=10_000)):
         alerts += engine.process([batch]).alerts
         engine.checkpoint() if number in lost else save(engine, store)
-    assert sum("/tables/pairs@" in name for name in store) <= 7
+    assert 0 < sum("/flow_counts/pairs@" in name for name in store) <= 7
 
     resumed, unbroken = replay(FLOWS[CUT:], restarted(store)), replay(FLOWS[CUT:], engine)
     np.testing.assert_array_equal(features(resumed), features(unbroken))
@@ -95,17 +95,57 @@ def test_another_window_setting_keeps_the_saved_rows():
     assert not np.isnan(replay(FLOWS[CUT:], restarted(store, window=Span(3600, "seconds"))).surprises()).any()
 
 
-def test_other_features_mean_a_new_warm_up_and_a_warning(caplog):
+def restarted_with(store, without):
+    engine = new_engine(behaviours=[one for one in PLUGINS.behaviours if one.cls.name not in without])
+    engine.restore(store)
+    return engine
+
+
+def test_the_window_outlives_features_that_go_and_features_that_come():
+    quiet = sorted(synthetic.ordinary(hours=5, hosts=10), key=lambda flow: flow.time)
+    third, store = len(quiet) // 3, {}
+    replay(quiet[:third], engine := restarted_with(store, {"bytes_received", "upload_to_host"}))
+    save(engine, store)
+    # Here the new features are still warming up when the daemon stops again.
+    runs = [replay(quiet[third : third + 100], engine := restarted_with(store, {"duration"}))]
+    save(engine, store)
+    runs.append(replay(quiet[third + 100 : 2 * third], engine := restarted_with(store, {"duration"})))
+    save(engine, store)
+    later = quiet[2 * third :] + synthetic.upload(START + 4.5 * HOUR)
+    runs.append(replay(later, restarted_with(store, {"duration"})))
+
+    assert not any(np.isnan(run.surprises()).any() for run in runs)
+    assert [(one.entity, one.behaviour) for run in runs for one in run.alerts] == [
+        (synthetic.UPLOADER, "upload")
+    ]
+    # Had the window kept zeros for the new features, every flow that got an answer would look strange.
+    assert np.mean(runs[-1].surprises() > 2) < 0.03
+    received = runs[-1].passages[0].runs[0]
+    assert received.ensemble.typical[received.feature_set.names.index("bytes_received")] > 3
+
+
+def test_a_table_keeps_its_window_when_its_columns_change_places():
+    rows = np.random.default_rng(0).normal([0, 1000], size=(1800, 2))
+    replay(table(rows[:900]), engine := new_engine())
+    save(engine, store := {})
+    swapped = table(rows[900:, ::-1]).replace("x0,x1", "x1,x0")
+    surprises = replay(swapped, restarted(store)).surprises()
+    assert np.mean(surprises < 2) > 0.97
+
+
+def test_with_no_feature_in_common_the_window_warms_up_again(caplog):
     rows, engine, store = np.random.default_rng(0).normal(size=(900, 2)), new_engine(), {}
     replay(table(rows), engine)
     save(engine, store)
-    store = {name: blob.replace(b'"x1"', b'"old"') for name, blob in store.items()}
+    store = {
+        name: blob.replace(b'"x', b'"old') if name.endswith("/lane") else blob for name, blob in store.items()
+    }
     assert np.isnan(replay(table(rows), restarted(store)).surprises()).sum() == 250
     assert "features have changed" in caplog.text
 
 
 def test_no_checkpoint_rewrites_the_window_or_a_table_whole(monkeypatch):
-    monkeypatch.setattr("streamdet._engine.checkpoint._MAX_DELTAS", 20)
+    monkeypatch.setattr("streamdet._engine.checkpoint.store._MAX_DELTAS", 20)
     engine, store = new_engine(), {}
     replay(FLOWS[:CUT], engine)
     whole = sum(map(len, save(engine, store).put.values()))

@@ -8,20 +8,25 @@ from hypothesis import strategies as st
 
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import START, Flow
-from streamdet._engine.features import feature_set_for
-from streamdet._engine.features.direction import Direction
-from streamdet._engine.settings import Settings
-from streamdet.counting._keys import text_keys
-from streamdet.counting._table import FIRST_COLUMN, KEY, mix, new_table, touch
-from support.engine import batches_of
+from streamdet._engine.features.sides import Sides
+from streamdet.counting import Table, mix, touch
+from streamdet.counting._keys import as_bytes, text_keys
+from streamdet.counting._table import KEY
+from support.engine import batches_of, features_for
 
 
 def last_row(text):
     batches = batches_of(text)
-    feature_set = feature_set_for(batches[0], Settings())
+    feature_set = features_for(batches[0])
     matrix = [feature_set.extract(batch).matrix for batch in batches][-1]
     assert np.isfinite(matrix).all()
     return {feature.name: value for feature, value in zip(feature_set.features, matrix[-1], strict=True)}
+
+
+def sides(frame, home_nets):
+    return Sides(home_nets).classify(
+        as_bytes(frame["src"]), as_bytes(frame["dst"]), *np.zeros((2, len(frame)), bool)
+    )
 
 
 def counts(flows):
@@ -65,20 +70,20 @@ def test_home_networks_agree_with_the_standard_library(address, prefix, flipped_
     frame = pl.DataFrame(
         {"src": [address.exploded if exploded else str(address)], "dst": [str(other).upper()]}
     )
-    src_inside, dst_inside, _ = Direction([network]).classify(frame)
+    src_inside, dst_inside, _ = sides(frame, [network])
     assert (src_inside[0], dst_inside[0]) == (True, other in network)
 
 
 def test_a_site_on_public_addresses_is_worked_out_from_its_traffic():
     site, world = [f"198.18.3.{n % 9}" for n in range(100)], [f"{20 + n}.1.2.3" for n in range(100)]
     frame = pl.DataFrame({"src": site[:50] + world[50:], "dst": world[:50] + site[50:]})
-    src_inside, dst_inside, _ = Direction([]).classify(frame)
+    src_inside, dst_inside, _ = sides(frame, [])
     assert src_inside[1:].tolist() == [True] * 49 + [False] * 50
     assert dst_inside[1:].tolist() == [False] * 49 + [True] * 50
 
 
 def test_a_flood_of_one_off_keys_does_not_evict_a_regular():
-    table, regular = new_table(64, FIRST_COLUMN), mix(-1, 0)
+    table, regular = Table(64).rows, mix(-1, 0)
     for _ in range(5):
         touch(table, regular, 0.0)
     for n in range(5000):

@@ -169,4 +169,4 @@ def test_state_from_another_shard_count_or_a_newer_release_is_refused(logs):
     with pytest.raises(UsageError, match="a shard count of 2, not 3"):
         stages.alerts(logs[1])
     with pytest.raises(UsageError, match="newer streamdet"):
-        stages.job.stamp('{"version": 2, "shards": 3}')
+        stages.job.stamp('{"version": 3, "shards": 3}')

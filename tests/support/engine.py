@@ -1,6 +1,6 @@
 """Runs text through the real formats and engine, in this process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._daemon.plugins.requests import requests_of
 from streamdet._engine.engine import Engine
-from streamdet._engine.settings import DetectorChoice, Settings
+from streamdet._engine.features.feature_set import FeatureSet
+from streamdet._engine.settings import Choice, Settings
 
 REGISTRY = Registry.installed()
 DEFAULTS = Config().detector
+PLUGINS = Config().plugins(REGISTRY)
 
 
 def batches_of(text, piece=1 << 30, **roles):
@@ -30,10 +32,19 @@ def batches_of(text, piece=1 << 30, **roles):
     return [batch for one in (*parsed, decoder.finish()) for batch in one.batches if len(batch)]
 
 
-def new_engine(detectors=DEFAULTS, patience_s=None, **settings):
+def features_for(batch):
+    return FeatureSet(batch, Settings(), PLUGINS)
+
+
+def new_engine(detectors=DEFAULTS, patience_s=None, behaviours=PLUGINS.behaviours, **settings):
     """`detectors` are names or classes."""
-    choices = [DetectorChoice(REGISTRY.detectors[one] if isinstance(one, str) else one) for one in detectors]
-    return Engine(Settings(**settings), choices, submit=fit_threads.submit, patience_s=patience_s)
+    choices = [Choice(REGISTRY.detectors[one] if isinstance(one, str) else one) for one in detectors]
+    return Engine(
+        Settings(**settings),
+        replace(PLUGINS, detectors=choices, behaviours=behaviours),
+        submit=fit_threads.submit,
+        patience_s=patience_s,
+    )
 
 
 @dataclass

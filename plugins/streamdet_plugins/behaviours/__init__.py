@@ -1,8 +1,18 @@
-"""Built-in behaviours."""
+"""Built-in behaviours. Their order is that of the features."""
 
 import streamdet
+from streamdet_plugins.behaviours import dns, flow, names, syslog, tls, web
 
 
 @streamdet.hookimpl
 def streamdet_behaviours() -> list[type[streamdet.Behaviour]]:
-    return []
+    return [
+        *flow.BEHAVIOURS,
+        *dns.ABUSE,
+        *web.REQUESTS,
+        *names.BEHAVIOURS,
+        *web.UPLOADS,
+        *dns.VOLUME,
+        *tls.BEHAVIOURS,
+        *syslog.BEHAVIOURS,
+    ]

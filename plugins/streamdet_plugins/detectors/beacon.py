@@ -36,6 +36,9 @@ class Beacon(streamdet.Detector):
     def fit(self, window: np.ndarray) -> None:
         self._columns = columns_named(self.features, *_NEEDS)
 
+    def cause(self, row: np.ndarray) -> str:
+        return "regular_calls"
+
     def score(self, rows: np.ndarray) -> np.ndarray:
         regular = np.flatnonzero(rows[:, self._columns[0]] > 0)
         values = np.expm1(rows[regular][:, self._columns].astype(np.float64))

@@ -17,7 +17,12 @@ def described(features: Sequence[streamdet.Feature], columns: int) -> Sequence[s
 def columns_named(features: Sequence[streamdet.Feature], *wanted: str) -> list[int]:
     names = [feature.name for feature in features]
     if not set(wanted) <= set(names):
-        raise streamdet.SitOut("it needs flows, with a source and a destination")
+        off = [name for name in wanted if name not in names]
+        raise streamdet.SitOut(
+            f"the behaviour {off[0]} is switched off"
+            if len(off) < len(wanted)
+            else "it needs flows, with a source and a destination"
+        )
     return [names.index(name) for name in wanted]
 
 

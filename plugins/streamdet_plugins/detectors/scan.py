@@ -1,10 +1,11 @@
+from functools import reduce
+
 import numpy as np
 from pydantic import Field
 
 import streamdet
-from streamdet_plugins.detectors.scaling import columns_named
 
-_NEEDS = ("dead_hosts_on_port", "closed_ports_on_host", "dead_ends", "inbound")
+_MISSES = ("dead_hosts_on_port", "closed_ports_on_host")
 # Other logs' misses. Each is the log of a multiple of the level that its feature tolerates.
 _REFUSALS = ("failed_logins", "users_tried", "missing_paths")
 _SCATTERED_TOLERANCE = 3
@@ -27,14 +28,21 @@ class Scan(streamdet.Detector):
         )
 
     def fit(self, window: np.ndarray) -> None:
-        self._refusals = [at for at, feature in enumerate(self.features) if feature.name in _REFUSALS]
-        self._columns = [] if self._refusals else columns_named(self.features, *_NEEDS)
+        names = [feature.name for feature in self.features]
+        first_calls = np.log1p(self.options.tolerated)
+        levels = dict.fromkeys(_REFUSALS, 0.0) | dict.fromkeys(_MISSES, first_calls)
+        levels["dead_ends"] = first_calls + np.log(_SCATTERED_TOLERANCE)
+        self._names = [name for name in levels if name in names]
+        if not self._names:
+            raise streamdet.SitOut("it needs flows, with a source and a destination")
+        self._columns = [names.index(name) for name in self._names]
+        self._levels = np.array([levels[name] for name in self._names])
+        self._inbound = [names.index("inbound")] if "inbound" in names else []
 
     def score(self, rows: np.ndarray) -> np.ndarray:
-        excess = rows[:, self._refusals].max(axis=1) if self._refusals else self._excess_in_flows(rows)
+        excess = reduce(np.maximum, rows[:, self._columns].T - self._levels[:, None])
+        excess *= ~rows[:, self._inbound].any(axis=1)
         return np.asarray((_SURPRISE_PER_DOUBLING * (excess / np.log(2))).clip(0, _MAX_SURPRISE))
 
-    def _excess_in_flows(self, rows: np.ndarray) -> np.ndarray:
-        dead_hosts, closed_ports, dead_ends, inbound = rows[:, self._columns].T.astype(np.float64)
-        misses = np.maximum(np.maximum(dead_hosts, closed_ports), dead_ends - np.log(_SCATTERED_TOLERANCE))
-        return np.asarray((misses - np.log1p(self.options.tolerated)) * (inbound == 0))
+    def cause(self, row: np.ndarray) -> str:
+        return self._names[int((row[self._columns] - self._levels).argmax())]

@@ -1,8 +1,10 @@
-"""Built-in kinds."""
+"""Built-in kinds of record."""
 
 import streamdet
+from streamdet_plugins.kinds.events import Access, Dns, Http, Other, Syslog, Tls
+from streamdet_plugins.kinds.flow import Firewall, Flow
 
 
 @streamdet.hookimpl
 def streamdet_kinds() -> list[type[streamdet.Kind]]:
-    return []
+    return [Flow, Firewall, Dns, Http, Tls, Access, Syslog, Other]

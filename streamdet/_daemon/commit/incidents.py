@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
+from streamdet._api.alert import Alert
 from streamdet._daemon.input.piece import Piece
 from streamdet._engine.alerts.sightings import Sighting
 from streamdet._engine.engine import Outcome
@@ -21,7 +22,7 @@ class IncidentsPart:
     def __init__(self, run: int) -> None:
         self._run = run
         self._sightings: list[Sighting] = []
-        self._counts: dict[str, int] = {}
+        self._grown: dict[str, Alert] = {}
         self._involved: list[pl.DataFrame] = []
         self._has_failed = False
 
@@ -29,7 +30,7 @@ class IncidentsPart:
         if outcome is None:
             return
         self._sightings += outcome.sightings
-        self._counts |= outcome.counts
+        self._grown |= outcome.decisions.grown
         if len(involved := outcome.involved()):
             self._involved.append(involved.select("incident", "time", "surprise", "dst", port=_PORT))
         if self._has_failed:
@@ -47,8 +48,8 @@ class IncidentsPart:
                 spoken=one.spoken,
                 muted=one.muted,
             )
-        for incident, records in self._counts.items():
-            writer.count(incident, records)
+        for incident, alert in self._grown.items():
+            writer.grow(incident, alert)
         if self._involved:
             involved = pl.concat(self._involved, how="vertical_relaxed")
             for (incident,), rows in involved.partition_by("incident", as_dict=True).items():
@@ -58,14 +59,14 @@ class IncidentsPart:
                     writer.save_activity(stored, activity, rows.select(pl.max("time")).item())
 
     def committed(self) -> None:
-        self._sightings, self._counts, self._involved = [], {}, []
+        self._sightings, self._grown, self._involved = [], {}, []
         self._has_failed = False
 
     def _stay_bounded(self) -> None:
         """While the disk takes nothing, only the latest is kept for it."""
         del self._sightings[:-_MAX_UNWRITTEN]
-        if len(self._counts) > 2 * _MAX_UNWRITTEN:
-            self._counts = dict(list(self._counts.items())[-_MAX_UNWRITTEN:])
+        if len(self._grown) > 2 * _MAX_UNWRITTEN:
+            self._grown = dict(list(self._grown.items())[-_MAX_UNWRITTEN:])
         if len(self._involved) > _MAX_UNWRITTEN_FRAMES:
             rows = pl.concat(self._involved, how="vertical_relaxed").tail(_MAX_UNWRITTEN_ROWS)
             self._involved = [rows.rechunk()]

@@ -45,6 +45,7 @@ def load_config(
         layers.values.pop("threshold", None)
 
     _bring_in_plugins(layers, registry)
+    _spread_switches(layers, registry)
     plugin_options = {kind: _plugin_options(kind, layers, registry) for kind in registry.catalogues}
     config = layers.validate(Config, layers.values | plugin_options, ())
     if config.format:
@@ -123,6 +124,23 @@ def _bring_in_plugins(layers: _Layers, registry: Registry) -> None:
                 )
     if added := [name for name in registry.detectors if name not in installed]:
         layers.values.setdefault("detector", [*early.detector, *added])
+
+
+def _spread_switches(layers: _Layers, registry: Registry) -> None:
+    """`behaviours.scan.enabled` is for all the behaviours that alerts report as `scan`."""
+    tables = layers.values.get("behaviours")
+    for name, table in list(tables.items()) if isinstance(tables, dict) else ():
+        group = [one for one, cls in registry.behaviours.items() if cls.reported_as == name]
+        if not group or not isinstance(table, dict) or tables is None:
+            continue
+        if name not in registry.behaviours and tables.pop(name).keys() - {"enabled"}:
+            place = layers.place(("behaviours", name))
+            raise UsageError(f'{place}: "{name}" only takes `enabled`; set options for {" or ".join(group)}.')
+        for one in group if "enabled" in table else ():
+            if isinstance(own := tables.get(one, {}), dict) and "enabled" not in own:
+                layers.put(
+                    ("behaviours", one, "enabled"), table["enabled"], layers.place(("behaviours", name))
+                )
 
 
 def _plugin_options(kind: str, layers: _Layers, registry: Registry) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from streamdet._api.format import Roles
 from streamdet._daemon.config.toml_file import VERSION
 from streamdet._daemon.config.units import parse_budget, parse_listening_address, parse_network, parse_span
 from streamdet._daemon.plugins.registry import Registry
-from streamdet._engine.settings import DetectorChoice, Settings, Span
+from streamdet._engine.settings import Choice, Plugins, Settings, Span
 from streamdet._state.database import state_path
 from streamdet._text.durations import DAY_S, parse_duration
 from streamdet._text.suggest import suggest
@@ -113,6 +113,11 @@ class Config(pydantic.BaseModel):
             seed=self.seed,
         )
 
-    def detector_choices(self, registry: Registry) -> list[DetectorChoice]:
+    def plugins(self, registry: Registry) -> Plugins:
         names = dict.fromkeys(self.detector)
-        return [DetectorChoice(registry.detectors.named(n, "detector"), self.detectors.get(n)) for n in names]
+        behaviours = (Choice(cls, self.behaviours.get(name)) for name, cls in registry.behaviours.items())
+        return Plugins(
+            [Choice(registry.detectors.named(name, "detector"), self.detectors.get(name)) for name in names],
+            [Choice(cls, self.kinds.get(name)) for name, cls in registry.kinds.items()],
+            [one for one in behaviours if one.options is None or one.options.enabled],
+        )

@@ -36,6 +36,8 @@ _REQUIRED: list[tuple[type, tuple[str, ...]]] = [
     (Detector, ("score", "snapshot")),
     (OnlineDetector, ("learn",)),
     (SupervisedDetector, ("fit_labelled",)),
+    (Behaviour, ("measure",)),
+    (Behaviour, ("kinds",)),
     (Source, ("poll",)),
     (Format, ("parse",)),
     (Sink, ("send", "send_many")),

@@ -1,12 +1,15 @@
-"""From scored rows of every kind to alerts."""
+"""From the findings of every kind of record to alerts, by one clock."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from streamdet._engine.alerts.budget import Budget
 from streamdet._engine.alerts.incidents import Incidents
 from streamdet._engine.alerts.sightings import Decisions
+from streamdet._engine.clock import Clock, Timeline
 from streamdet._engine.evidence.episodes import Least
 from streamdet._engine.evidence.judge import Judge, Judgement
 from streamdet._engine.evidence.leaders import Leaders
@@ -22,6 +25,7 @@ class Alarm:
         least_tail = max(1 - (settings.threshold or 0), 10**-MAX_SURPRISE)
         self._least = Least(self.budget.floor if self.budget else 0.0, abs(math.log10(least_tail)))
         self._group, self._threshold = settings.group, settings.threshold
+        self._clock = Clock()
         self._judges: dict[str, Judge] = {}
 
     def judge_of(self, kind: str) -> Judge:
@@ -30,24 +34,33 @@ class Alarm:
         return self._judges[kind]
 
     def state(self) -> dict[str, Any]:
-        return {"incidents": self.incidents.state(), "budget": self.budget and self.budget.state()}
+        budget = self.budget and self.budget.state()
+        return {"clock": self._clock.state(), "incidents": self.incidents.state(), "budget": budget}
 
     def restore(self, state: dict[str, Any]) -> None:
+        self._clock.restore(state.get("clock", {"now": state["incidents"]["now"]}))
         self.incidents.restore(state["incidents"])
         if self.budget and state["budget"]:
             self.budget.restore(state["budget"])
 
-    def decide(self, judgements: Sequence[Judgement], *, quiet: bool = False) -> Decisions:
-        """For one piece of one stream. Its findings are taken in the order of their lines."""
+    def decide(
+        self, judgements: Sequence[Judgement], timeline: Timeline, *, quiet: bool = False
+    ) -> Decisions:
+        """For one piece of input. Its findings are taken in the order of their lines."""
+        clock, decisions = self._clock.advance(timeline.times), Decisions()
         findings = [finding for judgement in judgements for finding in judgement.findings]
-        findings.sort(key=lambda finding: finding.line)
-        decisions = Decisions(
-            [seen for one in findings if (seen := self.incidents.consider(one, quiet=quiet))]
-        )
+        for finding in sorted(findings, key=lambda finding: finding.line):
+            self.incidents.now = float(clock[np.searchsorted(timeline.lines, finding.line)])
+            if sighting := self.incidents.consider(finding, quiet=quiet):
+                decisions.sightings.append(sighting)
+        if len(clock):
+            self.incidents.now = float(clock[-1])
+        grown = {}
         for judgement in judgements:
             for episode, records in judgement.counts.items():
-                if grown := self.incidents.count(episode, records):
-                    decisions.incident_of[episode], decisions.counts[grown[0]] = grown
+                if one := self.incidents.grow(episode, records, judgement.kind, judgement.figures[episode]):
+                    decisions.incident_of[episode], grown[one.opening.id] = one.opening.id, one
+        decisions.grown = {name: incident.as_it_stands() for name, incident in grown.items()}
         return decisions
 
     def status(self) -> dict[str, float | None]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from streamdet._engine.checkpoint import as_key
+from streamdet._engine.checkpoint.store import as_key
 
 _DAY_S = 86400.0
 _HISTORY_S = 7 * _DAY_S

@@ -7,14 +7,16 @@ another kind of log shows of that entity at about that time joins it, and its al
 
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from streamdet._api.alert import Alert, Reason
+from streamdet._api.alert import Alert
 from streamdet._engine.alerts.budget import Budget
+from streamdet._engine.alerts.incident import Incident
 from streamdet._engine.alerts.sightings import Sighting
-from streamdet._engine.checkpoint import as_key
+from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.episodes import CALM_S, SPECIALIST_MEMORY_S
+from streamdet._engine.evidence.figures import Figure
 from streamdet._engine.evidence.findings import Finding
 
 _MAX_INCIDENTS = 10_000
@@ -25,64 +27,20 @@ _MUCH_WORSE = 7.0
 _LEAST_EVIDENCE_TO_WORSEN = 8.0
 
 
-@dataclass(eq=False)
-class _Incident:
-    opening: Alert
-    fields: dict[str, Any]
-    """The common fields of the opening alert's record."""
-    heard_at: float
-    spoken_evidence: float = 0.0
-    """Zero while it has only been muted."""
-    counts: dict[Hashable, int] = field(default_factory=dict)
-    """Records, by episode."""
-    by_kind: dict[str, Alert] = field(default_factory=dict)
-    """The strongest finding in each kind of log."""
-    listed: bool = False
-    """Heard of since this process started."""
-
-    def state(self) -> dict[str, Any]:
-        # Not `asdict`, whose deep copies would slow every checkpoint.
-        by_kind = {kind: _plain(alert) for kind, alert in self.by_kind.items()}
-        counts = list(self.counts.items())
-        return vars(self) | {"opening": _plain(self.opening), "counts": counts, "by_kind": by_kind}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "_Incident":
-        by_kind = {kind: _alert(plain) for kind, plain in state["by_kind"].items()}
-        counts = dict(map(as_key, state["counts"]))
-        return cls(
-            _alert(state["opening"]),
-            state["fields"],
-            state["heard_at"],
-            state["spoken_evidence"],
-            counts,
-            by_kind,
-        )
-
-    def with_other_kinds(self, alert: Alert, kind: str) -> Alert:
-        told = [alert, *(other for name, other in self.by_kind.items() if name != kind)]
-        reasons = tuple(reason for one in told for reason in one.reasons)
-        return replace(alert, summary="; also, ".join(one.summary for one in told), reasons=reasons)
-
-    def peak(self) -> Alert:
-        kind = max(self.by_kind, key=lambda kind: self.by_kind[kind].evidence)
-        return self.with_other_kinds(self.by_kind[kind], kind)
-
-
 class Incidents:
     def __init__(self, budget: Budget | None, *, group: bool) -> None:
         self._budget, self._group = budget, group
         self.is_muted: Callable[[Alert, dict[str, Any]], bool] = lambda *_: False
         self.now = 0.0
-        self._all: deque[_Incident] = deque(maxlen=_MAX_INCIDENTS)
-        self._by_topic: OrderedDict[Hashable, _Incident] = OrderedDict()
-        self._by_moment: OrderedDict[Hashable, _Incident] = OrderedDict()
-        self._by_episode: OrderedDict[Hashable, _Incident] = OrderedDict()
+        """By the clock that all kinds of record share."""
+        self._all: deque[Incident] = deque(maxlen=_MAX_INCIDENTS)
+        self._by_topic: OrderedDict[Hashable, Incident] = OrderedDict()
+        self._by_moment: OrderedDict[Hashable, Incident] = OrderedDict()
+        self._by_episode: OrderedDict[Hashable, Incident] = OrderedDict()
 
     def consider(self, finding: Finding, *, quiet: bool) -> Sighting | None:
         """None if the finding neither opens an incident nor belongs to one."""
         alert = finding.alert
-        self.now = max(self.now, finding.clock)
         incident = self._open_incident(finding) or self._seen_in_another_kind(finding)
         # A mute that covers an incident's first record covers all of it.
         muted = self.is_muted(alert, finding.fields) or bool(
@@ -100,7 +58,7 @@ class Incidents:
         if incident is None:
             if not (spoken or (muted and is_news)):
                 return None
-            incident = _Incident(alert, finding.fields, self.now)
+            incident = Incident(alert, finding.fields, self.now)
         if self._group:
             self._join(incident, finding)
         if spoken:
@@ -110,31 +68,21 @@ class Incidents:
         alert = replace(incident.with_other_kinds(alert, finding.kind), incident=incident.opening.id)
         return Sighting(alert.incident, alert, spoken, muted, finding.fields, finding.example)
 
-    def count(self, episode: Hashable, records: int) -> tuple[str, int] | None:
-        """Note an episode's size. Returns the id and the size of its incident, if it has one."""
+    def grow(self, episode: Hashable, records: int, kind: str, figures: dict[str, Figure]) -> Incident | None:
+        """Note an episode's size and figures. Returns its incident, if it has one."""
         if incident := self._by_episode.get(episode):
             incident.counts[episode] = records
-            return incident.opening.id, sum(incident.counts.values())
-        return None
+            incident.note_figures(kind, figures)
+        return incident
 
     def strongest_first(self) -> list[Alert]:
         """Each incident at its peak, under the id and time of the alert that opened it."""
-        alerts = [
-            replace(
-                one.peak(),
-                id=one.opening.id,
-                incident=one.opening.id,
-                time=one.opening.time,
-                count=sum(one.counts.values()),
-            )
-            for one in self._all
-            if one.spoken_evidence
-        ]
+        alerts = [one.as_it_stands() for one in self._all if one.spoken_evidence]
         return sorted(alerts, key=lambda alert: (-alert.evidence, alert.id))
 
     def state(self) -> dict[str, Any]:
         """The incidents that could still go on, each with the keys that lead to it."""
-        keys: dict[_Incident, list[tuple[str, Hashable]]] = {}
+        keys: dict[Incident, list[tuple[str, Hashable]]] = {}
         for name, index in self._indexes().items():
             for key, incident in index.items():
                 if self.now - incident.heard_at <= SPECIALIST_MEMORY_S:
@@ -145,27 +93,27 @@ class Incidents:
     def restore(self, state: dict[str, Any]) -> None:
         self.now, indexes = state["now"], self._indexes()
         for plain, keys in state["open"]:
-            incident = _Incident.from_state(plain)
+            incident = Incident.from_state(plain)
             for name, key in keys:
                 indexes[name][as_key(key)] = incident
 
-    def _indexes(self) -> dict[str, OrderedDict[Hashable, _Incident]]:
+    def _indexes(self) -> dict[str, OrderedDict[Hashable, Incident]]:
         return {"topic": self._by_topic, "moment": self._by_moment, "episode": self._by_episode}
 
-    def _open_incident(self, finding: Finding) -> _Incident | None:
+    def _open_incident(self, finding: Finding) -> Incident | None:
         if finding.episode in self._by_episode:
             return self._by_episode[finding.episode]
         incident = self._by_topic.get(finding.topic)
         return incident if incident and self.now - incident.heard_at <= CALM_S else None
 
-    def _seen_in_another_kind(self, finding: Finding) -> _Incident | None:
+    def _seen_in_another_kind(self, finding: Finding) -> Incident | None:
         for step in (0, -1, 1):
             one = self._by_moment.get(_moment(finding.alert, step))
             if one and finding.kind not in one.by_kind and not self.is_muted(one.opening, one.fields):
                 return one
         return None
 
-    def _join(self, incident: _Incident, finding: Finding) -> None:
+    def _join(self, incident: Incident, finding: Finding) -> None:
         incident.heard_at = self.now
         if not incident.listed:
             incident.listed = True
@@ -180,20 +128,12 @@ class Incidents:
             _remember(self._by_episode, finding.episode, incident)
 
 
-def _plain(alert: Alert) -> dict[str, Any]:
-    return vars(alert) | {"reasons": [vars(reason) for reason in alert.reasons]}
-
-
-def _alert(plain: dict[str, Any]) -> Alert:
-    return replace(Alert(**plain), reasons=tuple(Reason(**reason) for reason in plain["reasons"]))
-
-
 def _moment(alert: Alert, step: int = 0) -> Hashable:
-    """By event time, as each kind has a clock of its own, and files may be read one after another."""
+    """By the record's own time, as one log may lag behind another."""
     return (alert.entity, alert.time // _MOMENT_S + step) if alert.entity and alert.time is not None else None
 
 
-def _remember(index: OrderedDict[Hashable, _Incident], key: Hashable, incident: _Incident) -> None:
+def _remember(index: OrderedDict[Hashable, Incident], key: Hashable, incident: Incident) -> None:
     index[key] = incident
     index.move_to_end(key)
     if len(index) > _MAX_INCIDENTS:

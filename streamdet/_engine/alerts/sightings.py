@@ -23,10 +23,15 @@ class Sighting:
 @dataclass
 class Decisions:
     sightings: list[Sighting] = field(default_factory=list)
-    counts: dict[str, int] = field(default_factory=dict)
-    """The records so far of each incident that grew."""
+    grown: dict[str, Alert] = field(default_factory=dict)
+    """Each incident that grew, as it now stands."""
     incident_of: dict[Any, str] = field(default_factory=dict)
     """By episode."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The records so far of each incident that grew."""
+        return {incident: alert.count for incident, alert in self.grown.items()}
 
     @property
     def alerts(self) -> list[Alert]:

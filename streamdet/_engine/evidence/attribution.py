@@ -10,7 +10,7 @@ import numpy as np
 
 from streamdet._api.detector import Feature
 
-_MAX_REASONS = 3
+MAX_REASONS = 3
 _LEAST_SHARE = 0.2
 _PROBES_PER_CALL = 8192
 
@@ -38,7 +38,7 @@ def leading_features(
         order = np.argsort(-effect, kind="stable").tolist()
         strong = [column for column in order if effect[column] > max(_LEAST_SHARE * effect[order[0]], 0)]
         leader = next((column for column in strong if themed[column]), order[0])
-        leading.append([leader, *(column for column in strong if column != leader)][:_MAX_REASONS])
+        leading.append([leader, *(column for column in strong if column != leader)][:MAX_REASONS])
     return leading
 
 

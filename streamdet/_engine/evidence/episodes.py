@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamdet._engine.features.base import Rows
+from streamdet._engine.features.rows import Rows
 from streamdet._engine.models.ensemble import Surprises
-from streamdet.counting._table import FIRST_COLUMN, kernel, mix, new_table, touch
+from streamdet.counting._slots import kernel, mix, touch
+from streamdet.counting._table import FIRST_COLUMN, Saved, Table
 
 CALM_S = 4 * 3600.0
 """An episode ends after this long with nothing to report."""
@@ -81,10 +82,13 @@ class Weights(NamedTuple):
     """To be kept out of the window."""
 
 
-class Evidence:
+class Evidence(Saved):
     def __init__(self, least: Least) -> None:
         self._least = least
-        self._table = new_table(1 << 16, _COLUMNS)
+        self._table = Table(1 << 16, _COLUMNS - FIRST_COLUMN)
+
+    def parts(self) -> dict[str, Saved]:
+        return {"table": self._table}
 
     def weigh(
         self,
@@ -102,11 +106,11 @@ class Evidence:
         concern *= np.maximum(trust, surprises.calibrated[notable] / surprise[notable])
         weights = _blank(len(surprise))
         context = (notable, keys, concern, rows.clock, rows.activity)
-        _accumulate(self._table, first_index, *context, surprise, self._least, weights)
+        _accumulate(self._table.rows, first_index, *context, surprise, self._least, weights)
         return weights
 
 
-class SpecialistEvidence:
+class SpecialistEvidence(Saved):
     """A cumulative detector's surprise already sums up a history, so it is not summed again.
 
     Its episodes are per destination and last while the behaviour recurs within a week: a poll that
@@ -115,12 +119,17 @@ class SpecialistEvidence:
 
     def __init__(self, least: Least) -> None:
         self._least = least
-        self._table = new_table(1 << 14, _COLUMNS)
+        self._table = Table(1 << 14, _COLUMNS - FIRST_COLUMN)
+
+    def parts(self) -> dict[str, Saved]:
+        return {"table": self._table}
 
     def weigh(self, rows: Rows, first_index: int, surprise: np.ndarray) -> Weights:
         weights = _blank(len(surprise))
         context = (rows.entities, rows.subjects, rows.clock)
-        _follow(self._table, first_index, *context, surprise, evidence_of(surprise), self._least, weights)
+        _follow(
+            self._table.rows, first_index, *context, surprise, evidence_of(surprise), self._least, weights
+        )
         return weights
 
 

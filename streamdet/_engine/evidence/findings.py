@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from streamdet._api.alert import Alert
-from streamdet._api.format import Batch
-from streamdet._engine.evidence.attribution import beyond_usual, leading_features
+from streamdet._engine.evidence.attribution import MAX_REASONS, beyond_usual, leading_features
 from streamdet._engine.evidence.episodes import Weights
-from streamdet._engine.evidence.own_reasons import own_reasons
-from streamdet._engine.features.base import FeatureSet, Rows
-from streamdet._engine.models.ensemble import DetectorFailed, Ensemble, FittedDetector, Surprises, rank_of
+from streamdet._engine.evidence.own_reasons import own_cause, own_reasons
+from streamdet._engine.evidence.scored import Scored
+from streamdet._engine.models.ensemble import DetectorFailed, FittedDetector, rank_of
 from streamdet._engine.models.verdicts import example_of
 
 
@@ -25,7 +24,6 @@ class Finding:
     topic: Hashable
     """Findings on one topic, close in time, are one incident."""
     line: int
-    clock: float
     cumulative: bool
     fields: dict[str, Any]
     example: dict[str, Any]
@@ -33,50 +31,6 @@ class Finding:
     @property
     def kind(self) -> str:
         return str(self.example["kind"])
-
-
-@dataclass(frozen=True)
-class Scored:
-    """A run of a batch's rows that one ensemble scored."""
-
-    batch: Batch
-    offset: int
-    first_index: int
-    rows: Rows
-    feature_set: FeatureSet
-    ensemble: Ensemble
-    surprises: Surprises
-
-    @property
-    def place(self) -> slice:
-        return slice(self.offset, self.offset + len(self.rows.clock))
-
-    def themes(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A key and the concern of these rows' themes."""
-        themes, (chosen, share) = self.feature_set.themes, self._chief_features(at)
-        numbers, by_subject, concerns = map(
-            np.array, zip(*((themes.index(one), one.by_subject, one.concern) for one in themes), strict=True)
-        )
-        return numbers[chosen] + by_subject[chosen] * self.rows.subjects[at], concerns[chosen] * share
-
-    def on_theme(self, at: np.ndarray) -> np.ndarray:
-        """For each of these rows, which features have its theme."""
-        numbers = np.array([self.feature_set.themes.index(theme) for theme in self.feature_set.themes])
-        return np.asarray(numbers[self._chief_features(at)[0], None] == numbers)
-
-    def _chief_features(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's most deviant feature, allowing for concern, and how far it accounts for the row.
-
-        A row that is strange for its rare address must not count as an upload for sending a little.
-        """
-        deviations = self.ensemble.deviations(self.rows.matrix[at])
-        weights = np.array([min(theme.concern, 1) for theme in self.feature_set.themes], np.float32)
-        chosen = (deviations * weights).argmax(axis=1)
-        own, largest = deviations[np.arange(len(at)), chosen], deviations.max(axis=1)
-        return chosen, np.where(own < largest, own.clip(0) / largest.clip(1e-9), 1)
-
-    def episode_key(self, specialist: FittedDetector | None, episode: int) -> Hashable:
-        return self.batch.kind, specialist and specialist.name, episode
 
 
 def explain(
@@ -100,10 +54,10 @@ def explain(
     batch, findings = scored.batch, []
     for row, values, columns in zip(at.tolist(), matrix, leading, strict=True):
         place = scored.offset + row
-        fields = batch.fields.row(place, named=True) if batch.fields.width else {}
-        if batch.table is not None and batch.table.width:
-            fields |= {f"table.{name}": value for name, value in batch.table.row(place, named=True).items()}
-        story = scored.feature_set.tell(fields, values, ensemble.usual, columns)
+        if (cause := own_cause(ensemble, scored.surprises, specialist, row, values)) is not None:
+            columns = [cause] if specialist else list(dict.fromkeys([cause, *columns]))[:MAX_REASONS]
+        narrator = scored.narrator(row)
+        story, fields = narrator.tell(columns), narrator.fields
         record, surprise = batch.record(place), scored.surprises.fused[row]
         identity = json.dumps([scored.first_index + row, story.behaviour, record], default=str)
         alert_id = hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()
@@ -124,12 +78,12 @@ def explain(
             fields=fields,
         )
         episode = scored.episode_key(specialist, int(weights.episode[row]))
-        line, clock = int(batch.lines[place]), float(scored.rows.clock[row])
+        line = int(batch.lines[place])
         subject = int(scored.rows.subjects[row]) * story.theme.by_subject
         topic = episode if specialist else (alert.entity or batch.kind, story.theme.name, subject)
         leader, entity_key = story.reasons[0].feature, int(scored.rows.entities[row])
         example = example_of(batch.kind, scored.feature_set, values, leader, entity_key, fields)
-        findings.append(Finding(alert, episode, topic, line, clock, specialist is not None, fields, example))
+        findings.append(Finding(alert, episode, topic, line, specialist is not None, fields, example))
     return findings
 
 

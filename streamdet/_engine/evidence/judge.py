@@ -1,19 +1,24 @@
 """From one kind of record's surprises to findings."""
 
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from streamdet._engine.evidence.episodes import Evidence, Least, SpecialistEvidence, Weights, evidence_of
-from streamdet._engine.evidence.findings import Finding, Scored, explain
+from streamdet._engine.evidence.figures import Figure, Figures
+from streamdet._engine.evidence.findings import Finding, explain
 from streamdet._engine.evidence.leaders import Leaders
+from streamdet._engine.evidence.scored import Scored
 from streamdet._engine.models.ensemble import FittedDetector
+from streamdet.counting._table import Saved
 
 
 @dataclass
 class Judgement:
+    kind: str
     suspect: np.ndarray
     """The rows to keep out of the window."""
     findings: list[Finding] = field(default_factory=list)
@@ -21,20 +26,19 @@ class Judgement:
     """The records so far of each episode that has had a finding."""
     members: list[tuple[Hashable, np.ndarray]] = field(default_factory=list)
     """Each such episode's strange records, as places in the batch."""
+    figures: dict[Hashable, dict[str, Figure]] = field(default_factory=dict)
+    """Each such episode's highest figures so far, by the features that its findings have been told by."""
 
 
 class Judge:
     def __init__(self, least: Least, leaders: Leaders, *, group: bool) -> None:
         self._least, self._leaders, self._group = least, leaders, group
-        self._evidence = Evidence(least)
+        self._evidence, self._figures = Evidence(least), Figures()
         self._specialist_evidence: dict[str, SpecialistEvidence] = {}
 
-    def memory(self, specialists: Iterable[str]) -> dict[str, object]:
-        """What a checkpoint must hold."""
-        return {
-            "general": self._evidence,
-            "specialists": {name: self._evidence_of(name) for name in specialists},
-        }
+    def saved(self, specialists: Iterable[str]) -> Iterator[tuple[str, Saved]]:
+        yield from (("general", self._evidence), ("figures", self._figures))
+        yield from ((f"specialists/{name}", self._evidence_of(name)) for name in specialists)
 
     def _evidence_of(self, specialist: str) -> SpecialistEvidence:
         if specialist not in self._specialist_evidence:
@@ -43,7 +47,7 @@ class Judge:
 
     def judge(self, scored: Scored) -> Judgement:
         general = self._evidence.weigh(scored.rows, scored.first_index, scored.surprises, scored.themes)
-        judgement = Judgement(general.suspect)
+        judgement = Judgement(scored.batch.kind, general.suspect)
         self._note(judgement, scored, None, general)
         for member in scored.ensemble.specialists:
             surprise = scored.surprises.detectors[member.name]
@@ -57,7 +61,10 @@ class Judge:
         if not self._group:
             weights = self._each_alone(scored, specialist, weights)
         tell = partial(explain, scored, specialist, weights)
-        judgement.findings += tell(np.flatnonzero(weights.report))
+        judgement.findings += (findings := tell(np.flatnonzero(weights.report)))
+        by_episode = defaultdict(list)
+        for finding in findings:
+            by_episode[finding.episode].append(finding)
 
         keys = scored.rows.entities if "entity" in scored.batch.fields.columns else weights.episode
         best = self._leaders.contenders(keys, weights.evidence)
@@ -70,6 +77,7 @@ class Judge:
             key = scored.episode_key(specialist, episode)
             judgement.counts[key] = int(weights.records[rows[-1]])
             judgement.members.append((key, scored.offset + rows))
+            judgement.figures[key] = self._figures.follow(key, by_episode[key], scored, rows)
 
     def _each_alone(self, scored: Scored, specialist: FittedDetector | None, weights: Weights) -> Weights:
         """For `--no-group`: each record is its own episode, told by whichever track scored it highest."""

@@ -1,4 +1,4 @@
-"""The reasons that detectors give for themselves. A plugin's slip here must not cost the alert."""
+"""What detectors say for themselves. A plugin's slip here must not cost the alert."""
 
 import logging
 import math
@@ -8,13 +8,32 @@ import numpy as np
 
 from streamdet._api.alert import Reason
 from streamdet._api.detector import Detector
-from streamdet._engine.models.ensemble import Ensemble, Surprises
+from streamdet._engine.models.ensemble import Ensemble, FittedDetector, Surprises
 
 _LEAST_SURPRISE = 1.0
 _MAX_PER_DETECTOR = 3
 _MAX_CHARS = 200
 
 _log = logging.getLogger("streamdet")
+
+
+def own_cause(
+    ensemble: Ensemble, surprises: Surprises, specialist: FittedDetector | None, row: int, values: np.ndarray
+) -> int | None:
+    """The column that the specialist names, or else a calibrated detector that decided the row's score."""
+    deciding = (
+        one
+        for one in ensemble.members
+        if not (one.votes or one.specialist) and surprises.detectors[one.name][row] >= surprises.general[row]
+    )
+    if (member := specialist or next(deciding, None)) is None:
+        return None
+    try:
+        cause = member.model.cause(values.copy())
+        return None if cause is None else [feature.name for feature in ensemble.features].index(cause)
+    except Exception as error:
+        _log.warning("detector %s could not name its cause: %r", member.name, error)
+        return None
 
 
 def own_reasons(ensemble: Ensemble, surprises: Surprises, row: int, values: np.ndarray) -> tuple[Reason, ...]:

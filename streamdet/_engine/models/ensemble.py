@@ -14,7 +14,7 @@ MAX_SURPRISE = 15.0
 """Beyond this a rank can no longer be told from 1 in a float64."""
 
 _USUAL_QUANTILE = 0.95
-_LEAST_INSIDE_ROWS = 100
+_LEAST_APART_ROWS = 100
 # A detector's tail is modelled from a broad base, since its top few scores are often one host's doing.
 _TAIL_SHARE = 0.1
 _TAIL_SHAPE = 0.05
@@ -50,9 +50,9 @@ class FittedDetector:
                 tail_share=_TAIL_SHARE,
                 least_scale=way * _SHARE_OF_WAY_TO_ATTACKS,
             )
-            inside = scores[self._from_inside(reference)]
+            apart = scores[self._is_apart(reference)]
             self._ranking = ranking(scores)
-            self._inside_ranking = ranking(inside) if len(inside) >= _LEAST_INSIDE_ROWS else None
+            self._apart_ranking = ranking(apart) if len(apart) >= _LEAST_APART_ROWS else None
             self.reference_surprise = self._rank(reference, scores).clip(0, MAX_SURPRISE)
 
     def surprise(self, rows: np.ndarray) -> np.ndarray:
@@ -60,18 +60,18 @@ class FittedDetector:
         return (self._rank(rows, scores) if self.votes else scores).clip(0, MAX_SURPRISE)
 
     def _rank(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Inside hosts are ranked among themselves: beside the Internet's scanners, anything looks tame."""
-        if self._inside_ranking is None:
+        """Some rows are ranked among themselves: beside the Internet's noise, any inside host looks tame."""
+        if self._apart_ranking is None:
             return self._ranking.surprise(scores)
-        inside, surprise = self._from_inside(rows), np.empty(len(rows))
-        for ranking, part in ((self._inside_ranking, inside), (self._ranking, ~inside)):
+        apart, surprise = self._is_apart(rows), np.empty(len(rows))
+        for ranking, part in ((self._apart_ranking, apart), (self._ranking, ~apart)):
             surprise[part] = ranking.surprise(scores[part])
         return surprise
 
-    def _from_inside(self, rows: np.ndarray) -> np.ndarray:
-        """None are, in a log that has no direction."""
+    def _is_apart(self, rows: np.ndarray) -> np.ndarray:
+        """Where the feature that sets rows apart is zero. Nowhere, if there is none."""
         for column, feature in enumerate(self.model.features):
-            if feature.context and feature.name == "inbound":
+            if feature.apart:
                 return np.asarray(rows[:, column] == 0)
         return np.zeros(len(rows), bool)
 

@@ -6,6 +6,7 @@ A fit that fails or runs late costs only freshness: that detector's previous mod
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from streamdet._api.detector import Detector, Feature, OnlineDetector, SitOut, S
 from streamdet._engine.models.ensemble import DetectorFailed, Ensemble, FittedDetector
 from streamdet._engine.models.examples import Examples
 from streamdet._engine.models.window import Draw
-from streamdet._engine.settings import DetectorChoice, Settings
+from streamdet._engine.settings import Choice, Settings
 
 Submit = Callable[[Callable[[], FittedDetector]], Future[FittedDetector]]
 
@@ -26,7 +27,7 @@ class Refitter:
         self,
         kind: str,
         features: Sequence[Feature],
-        choices: Sequence[DetectorChoice],
+        choices: Sequence[Choice[Detector]],
         settings: Settings,
         submit: Submit,
     ) -> None:
@@ -83,6 +84,17 @@ class Refitter:
         if not members and not self._was_idle:
             _log.warning("%s records: no detector is working, so they are not being scored", self._kind)
         self._was_idle = not members
+
+    def teach(self, draw: Draw) -> None:
+        """Has the online detectors learn an earlier draw again, here and now."""
+        for name, choice in self._choices.items():
+            if issubclass(choice.cls, OnlineDetector):
+                with suppress(Exception):  # it was reported the first time
+                    self._task(name, draw)()
+
+    def forget(self) -> None:
+        """The window has been rewritten, so online detectors begin again."""
+        self._online, self._learned_up_to = {}, {}
 
     def bench(self, failure: DetectorFailed) -> None:
         """Go on without a detector until its next fit."""

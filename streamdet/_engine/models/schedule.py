@@ -4,6 +4,7 @@ The gap between the two lets a fit overlap with scoring while a replay stays det
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,22 @@ class Schedule:
         self._refit_at: float = self.warm_up
         self._refit_at_s = math.inf
         self._swap_at = math.inf
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "last_refit": self.last_refit,
+            "last_refit_s": self.last_refit_s,
+            "hurried": self._hurried,
+            "refit_at": self._refit_at,
+            "refit_at_s": self._refit_at_s,
+            "swap_at": self._swap_at,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        state = self.state() | state
+        self.last_refit, self.last_refit_s = state["last_refit"], state["last_refit_s"]
+        self._refit_at, self._refit_at_s = state["refit_at"], state["refit_at_s"]
+        self._hurried, self._swap_at = state["hurried"], state["swap_at"]
 
     def rows_until_event(self, seen: int, clock: np.ndarray) -> int:
         """How many of the rows with these clock readings can be scored before something is due."""

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from streamdet._engine.features.base import FeatureSet, Rows
+from streamdet._engine.features.feature_set import FeatureSet
+from streamdet._engine.features.rows import Rows
 from streamdet._engine.models.ensemble import Ensemble
 
 _SLACK_SPREADS = 2.0
@@ -34,16 +35,11 @@ def example_of(
 ) -> dict[str, Any]:
     return {
         "kind": kind,
-        "features": dict(zip((feature.name for feature in feature_set.features), row.tolist(), strict=True)),
+        "features": dict(zip(feature_set.names, row.tolist(), strict=True)),
         "leader": leader,
         "entity_key": entity_key,
-        "scope": {name: fields.get(name) for name in _scope(feature_set, leader)},
+        "scope": {name: fields.get(name) for name in feature_set.scopes.get(leader, ())},
     }
-
-
-def _scope(feature_set: FeatureSet, feature: str) -> tuple[str, ...]:
-    scopes: dict[str, tuple[str, ...]] = getattr(feature_set, "scopes", {})
-    return scopes.get(feature, ())
 
 
 @dataclass(frozen=True)
@@ -57,10 +53,10 @@ class _Excuse:
 
 class Verdicts:
     def __init__(self, kind: str, feature_set: FeatureSet, verdicts: Sequence[Verdict] = ()) -> None:
-        names = [feature.name for feature in feature_set.features]
+        names = feature_set.names
         self._one_sided = np.array([feature.one_sided or feature.context for feature in feature_set.features])
         self._context = np.array([feature.context for feature in feature_set.features])
-        self._entity_wide = np.array([not _scope(feature_set, name) for name in names])
+        self._entity_wide = np.array([not feature_set.scopes.get(name) for name in names])
         own = [(one, example) for one in verdicts for example in one.examples if example["kind"] == kind]
         values = [[example["features"].get(name, np.nan) for name in names] for _, example in own]
         self.rows = np.array(values, np.float32).reshape(-1, len(names))

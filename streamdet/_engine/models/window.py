@@ -6,12 +6,13 @@ the window with the lowest numbers. So a sample never depends on how the stream 
 
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from streamdet._engine.features.base import Rows
+from streamdet._engine.features.rows import Rows
 from streamdet._engine.settings import Span
-from streamdet.counting._table import kernel, mix
+from streamdet.counting._slots import kernel, mix
 
 _FIT_ROWS = 1024
 _REFERENCE_ROWS = 4096
@@ -41,8 +42,9 @@ class Window:
         row_type = np.dtype(
             [("number", "f8"), ("index", "i8"), ("position", "f8"), ("row", "f4", (columns,))]
         )
-        self._fit = _Sample(_FIT_ROWS, span.amount, least_rows, row_type)
-        self._reference = _Sample(_REFERENCE_ROWS, span.amount, least_rows, row_type)
+        self._fit = Sample(_FIT_ROWS, span.amount, least_rows, row_type)
+        self._reference = Sample(_REFERENCE_ROWS, span.amount, least_rows, row_type)
+        self.samples = {"fit": self._fit, "reference": self._reference}
 
     def add(self, rows: Rows, first_index: int, welcome: np.ndarray) -> None:
         indices = np.arange(first_index, first_index + len(welcome))
@@ -64,16 +66,24 @@ class Window:
 
     def held(self) -> dict[str, np.ndarray]:
         """The present samples, for `refill`."""
-        return {"fit": self._fit.draw(self._now), "reference": self._reference.draw(self._now)}
+        return {side: sample.draw(self._now) for side, sample in self.samples.items()}
 
-    def refill(self, held: dict[str, np.ndarray], seen: int, now: float) -> None:
+    def refill(self, held: dict[str, np.ndarray], columns: list[int], seen: int, now: float) -> None:
+        """`columns` says where each of the present features is in the held rows. One at -1 is zero."""
         self._now = seen if self._by_records else now
         for sample, rows in ((self._fit, held["fit"]), (self._reference, held["reference"])):
             # The window may have been counted in the other unit when these were saved.
             positions = (
                 rows["index"].astype(np.float64) if self._by_records else rows["position"].clip(0, now)
             )
-            sample.add(rows["number"], rows["index"], positions, rows["row"], np.arange(len(rows)))
+            matrix = np.pad(rows["row"], ((0, 0), (0, 1)))[:, columns]
+            sample.add(rows["number"], rows["index"], positions, matrix, np.arange(len(rows)))
+
+    def fill(self, columns: list[int], values: np.ndarray) -> None:
+        """Gives every row, in these columns, one of the rows of `values`."""
+        for sample in self.samples.values():
+            for part in sample.parts():
+                part["row"][:, columns] = values[part["index"] % len(values)]
 
 
 @dataclass
@@ -85,7 +95,7 @@ class _Slice:
     cutoff: float = np.inf
 
 
-class _Sample:
+class Sample:
     """The lowest-numbered rows of each eighth of the window, so that old ones can expire."""
 
     def __init__(self, size: int, length: float, least_rows: int, row_type: np.dtype) -> None:
@@ -120,6 +130,20 @@ class _Sample:
         expired = int(np.searchsorted(held["position"], now - self._length, "right"))
         # After a long silence, stale rows are better than none.
         return _lowest(held[min(expired, max(len(held) - self._least_rows, 0)) :], self._size)
+
+    def parts(self) -> list[np.ndarray]:
+        return [part for piece in self._slices for part in piece.parts]
+
+    def whole(self) -> tuple[list[Any], np.ndarray]:
+        """Every slice and every row, drawn or not, for `restore_whole`."""
+        slices = [(one.number, one.held, one.offered, one.cutoff) for one in self._slices]
+        return slices, self._joined(self.parts())
+
+    def restore_whole(self, slices: list[Any], rows: np.ndarray) -> None:
+        self._slices.clear()
+        for number, held, offered, cutoff in slices:
+            self._slices.append(_Slice(number, [rows[:held]], held, offered, cutoff))
+            rows = rows[held:]
 
     def _slice(self, number: float) -> _Slice:
         slices = self._slices

@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from streamdet._engine.features import feature_set_for
-from streamdet._engine.features.names import domains_of
-from streamdet._engine.features.templates import Templates
-from streamdet._engine.settings import Settings
+from streamdet_plugins.behaviours.names.registered import domains_of
+from streamdet_plugins.behaviours.syslog.templates import Templates
 from support import logs
 from support.decoding import decoder
+from support.engine import features_for
 
 RNG = Random(0)
 PROBES = logs.burst("10.0.1.10", logs.LATE, 50, "GET", "/{}.php", 404)
@@ -35,7 +34,7 @@ def matrix_of(log, cuts):
     reader, edges = decoder(), [0, *cuts, len(log)]
     parts = [reader.feed(log[start:end].encode()) for start, end in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
     batches = [batch for parsed in (*parts, reader.finish()) for batch in parsed.batches]
-    features = feature_set_for(batches[0], Settings())
+    features = features_for(batches[0])
     return np.concatenate([features.extract(batch).matrix for batch in batches])
 
 
@@ -58,6 +57,18 @@ def test_a_domain_is_what_its_owner_registered():
         "wpad",
     ]
     assert domains_of(pl.Series(names)).to_list() == ["example.org", "shop.co.uk", "", "", "", ""]
+
+
+def test_each_customer_of_a_shared_domain_is_a_domain():
+    names = [
+        "a.one.duckdns.org",
+        "two.duckdns.org",
+        "x.y.workers.dev",
+        "duckdns.org",
+        "a.b.c.d.e.f.g.h.example.com",
+    ]
+    expected = ["one.duckdns.org", "two.duckdns.org", "y.workers.dev", "duckdns.org", "example.com"]
+    assert domains_of(pl.Series(names)).to_list() == expected
 
 
 def numbers(templates, *messages):

@@ -11,9 +11,9 @@ import pytest
 import streamdet
 from streamdet._daemon.config.toml_file import read_toml
 from streamdet._daemon.config.units import parse_budget, parse_span
-from streamdet._engine.features.table import TableFeatures
 from streamdet.parsing import _times as times
 from support.decoding import T0, decode, decoder
+from support.engine import features_for
 
 REQUEST = '10.0.0.1 - - [02/Mar/2026:10:00:00 +0000] "GET /a HTTP/1.1" 404 5 "-" "curl"\n'
 GUESS = "sshd[12]: Failed password for root from 203.0.113.1 port 5 ssh2\n"
@@ -228,7 +228,7 @@ def test_tables_of_one_kind_may_spell_their_headers_differently():
 
     plain, shouted = batch("file_size,owner"), batch("File Size,OWNER")
     assert plain.kind == shouted.kind
-    assert np.array_equal(*(TableFeatures(plain).extract(one).matrix for one in (plain, shouted)))
+    assert np.array_equal(*(features_for(plain).extract(one).matrix for one in (plain, shouted)))
 
 
 def test_history_with_other_columns_than_the_input_is_pointed_out(cli, tmp_path):

@@ -1,0 +1,56 @@
+"""Looking for a way in: calls that fail, and calls that reach one inside host after another."""
+
+from streamdet_plugins.behaviours.flow.base import (
+    A_FEW,
+    BY_HOST,
+    BY_PORT,
+    FlowBehaviour,
+    HostsOnPort,
+    NotHousekeeping,
+)
+
+
+class DeadHostsOnPort(HostsOnPort):
+    """Hosts that did not answer a first call on one port."""
+
+    name, reported_as, resolution = "dead_hosts_on_port", "scan", 0.5
+    says = "{who} scanned {value} host{s} {for_port} without success {when}"
+
+
+class ClosedPortsOnHost(FlowBehaviour):
+    """Ports of one host that did not answer a first call."""
+
+    name, reported_as, resolution, scope = "closed_ports_on_host", "scan", 0.5, BY_HOST
+    says = "{who} scanned {value} closed port{s} on {dst} {when}"
+
+
+class DeadEnds(FlowBehaviour):
+    """First calls that failed, whatever the host and port."""
+
+    name, reported_as, resolution = "dead_ends", "scan", 1.0
+    says = "{who} scanned {value} host{s} or port{s} without success {when}"
+
+
+class Failures(FlowBehaviour):
+    """Connections that failed."""
+
+    name, theme, resolution = "failures", "scan", 1.5
+    says = "{who} had {value} connection{s} fail {when}"
+    gives_way_to = ("dead_hosts_on_port",)
+
+
+class FailuresOnPort(FlowBehaviour):
+    """Connections that failed on one port."""
+
+    name, reported_as, theme, resolution, scope = "failures_on_port", "failures", "scan", 1.0, BY_PORT
+    says = "{who} failed to connect {on_port} {value} time{s} {when}"
+    gives_way_to = ("dead_hosts_on_port",)
+
+
+class InsideHostsOnPort(NotHousekeeping, HostsOnPort):
+    """New inside hosts that answered on one port."""
+
+    name, reported_as, tolerated, resolution = "inside_hosts_on_port", "spread", A_FEW, 0.25
+    says = "{who} reached {value} new inside host{s} {on_port} {when}"
+    # Inside hosts rarely talk to each other, so one that is let in by many matters more than a miss.
+    theme, concern = "scan", 2.0

@@ -1,0 +1,41 @@
+"""The domain that a name's owner registered, by the copy of the Public Suffix List that a library bundles."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_LOCAL = re.compile(r"\.(?:arpa|local|localdomain|lan|home|internal)$")
+_TOP_LEVEL = re.compile(r"\.[^\W\d_][\w-]+$")
+# No rule of the list is longer, so what a tunnel puts before these labels need not be looked at.
+_LAST_LABELS = r"(?:[^.]+\.){0,7}[^.]+$"
+_MAX_NAME_CHARACTERS = 255
+
+
+def domains_of(names: pl.Series) -> pl.Series:
+    """Empty for addresses, bare host names and local names."""
+    import polars as pl
+
+    ends = names.str.tail(_MAX_NAME_CHARACTERS).str.extract(_LAST_LABELS, 0).fill_null("")
+    distinct = ends.unique()
+    domains = pl.Series([_domain_of(name) for name in distinct.to_list()], dtype=pl.String)
+    return ends.replace_strict(distinct, domains, return_dtype=pl.String)
+
+
+@lru_cache(maxsize=1 << 15)
+def _domain_of(name: str) -> str:
+    if _LOCAL.search(name) or not _TOP_LEVEL.search(name):
+        return ""
+    # A public suffix can be a site too, as github.io is.
+    return str(_suffixes().privatesuffix(name) or name)
+
+
+@cache
+def _suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()

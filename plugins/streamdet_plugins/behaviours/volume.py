@@ -1,0 +1,18 @@
+"""The theme of sheer volume."""
+
+import streamdet
+
+
+class Volume(streamdet.Behaviour):
+    """Being busy, downloading or using a rare port is what harmless hosts do on an unusual day."""
+
+    theme, concern = "volume", 0.4
+
+
+class Busy(Volume):
+    """How many records of a kind one entity has made lately."""
+
+    reported_as, tolerated, resolution = "burst", 1, 2.0
+
+    def measure(self, records: streamdet.Records) -> streamdet.Count:
+        return records.activity

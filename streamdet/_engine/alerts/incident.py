@@ -1,0 +1,93 @@
+"""One incident: what it holds, how it is told, and how it is saved."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from streamdet._api.alert import Alert, Reason
+from streamdet._engine.checkpoint.store import as_key
+from streamdet._engine.evidence.figures import Figure
+from streamdet._text.amounts import rounded
+
+
+@dataclass(eq=False)
+class Incident:
+    opening: Alert
+    fields: dict[str, Any]
+    """The common fields of the opening alert's record."""
+    heard_at: float
+    spoken_evidence: float = 0.0
+    """Zero while it has only been muted."""
+    counts: dict[Hashable, int] = field(default_factory=dict)
+    """Records, by episode."""
+    by_kind: dict[str, Alert] = field(default_factory=dict)
+    """The strongest finding in each kind of log."""
+    figures: dict[tuple[str, str], Figure] = field(default_factory=dict)
+    """The highest so far, by kind and feature."""
+    listed: bool = False
+    """Heard of since this process started."""
+
+    def note_figures(self, kind: str, figures: dict[str, Figure]) -> None:
+        for feature, figure in figures.items():
+            self.figures[kind, feature] = max(figure, self.figures.get((kind, feature), figure))
+
+    def with_other_kinds(self, alert: Alert, kind: str) -> Alert:
+        return _told_together([alert, *(other for name, other in self.by_kind.items() if name != kind)])
+
+    def as_it_stands(self) -> Alert:
+        """Its strongest findings with their latest figures, under the id and time of its opening."""
+        strongest = max(self.by_kind, key=lambda kind: self.by_kind[kind].evidence)
+        alert = _told_together([self._latest(kind) for kind in dict.fromkeys([strongest, *self.by_kind])])
+        first = self.opening
+        return replace(
+            alert, id=first.id, incident=first.id, time=first.time, count=sum(self.counts.values())
+        )
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "opening": _plain(self.opening),
+            "fields": self.fields,
+            "heard_at": self.heard_at,
+            "spoken_evidence": self.spoken_evidence,
+            "counts": list(self.counts.items()),
+            "by_kind": {kind: _plain(alert) for kind, alert in self.by_kind.items()},
+            "figures": list(self.figures.items()),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Incident:
+        return cls(
+            _alert(state["opening"]),
+            state["fields"],
+            state["heard_at"],
+            state["spoken_evidence"],
+            dict(map(as_key, state["counts"])),
+            {kind: _alert(plain) for kind, plain in state["by_kind"].items()},
+            {as_key(key): Figure(*plain) for key, plain in state.get("figures", ())},
+        )
+
+    def _latest(self, kind: str) -> Alert:
+        alert = self.by_kind[kind]
+        lead, *others = alert.reasons
+        figure = self.figures.get((kind, lead.feature))
+        if not figure or not isinstance(lead.value, int | float) or rounded(figure.value) <= lead.value:
+            return alert
+        return replace(
+            alert, summary=figure.summary, reasons=(replace(lead, value=rounded(figure.value)), *others)
+        )
+
+
+def _told_together(alerts: list[Alert]) -> Alert:
+    reasons = tuple(reason for one in alerts for reason in one.reasons)
+    return replace(alerts[0], summary="; also, ".join(one.summary for one in alerts), reasons=reasons)
+
+
+def _plain(alert: Alert) -> dict[str, Any]:
+    """Under the names of its fields, which are public. Not `asdict`, whose deep copies are slow."""
+    return vars(alert) | {"reasons": [vars(reason) for reason in alert.reasons]}
+
+
+def _alert(plain: dict[str, Any]) -> Alert:
+    return replace(Alert(**plain), reasons=tuple(Reason(**reason) for reason in plain["reasons"]))

@@ -1,0 +1,138 @@
+"""The `Records` that behaviours are given. Whatever several of them ask for is worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from streamdet._api.format import Batch
+from streamdet._api.kind import Kind
+from streamdet._api.records import Tracker
+from streamdet._engine.features.sides import Sides
+from streamdet._text.suggest import suggest
+from streamdet.counting._counters import Count
+from streamdet.counting._keys import Text, as_bytes, joint, numbers, text_keys
+
+_Result = TypeVar("_Result")
+
+COMMON_FIELDS = frozenset(
+    """time entity src dst src_port dst_port proto duration bytes_out bytes_in packets failed src_local
+    dst_local name query_type method path status agent host program message login user repeats""".split()  # noqa: SIM905
+)
+
+
+class BatchRecords:
+    def __init__(
+        self,
+        batch: Batch,
+        clock: np.ndarray,
+        kind: Kind,
+        sides: Sides,
+        trackers: Callable[[type[Tracker[Any]]], Tracker[Any]],
+        declared: frozenset[str],
+    ) -> None:
+        """`declared` are the fields that may be asked for though this log lacks them."""
+        self.kind, self.clock = batch.kind, clock
+        self.notes: dict[str, Any] = {}
+        self.refiled: list[tuple[np.ndarray, np.ndarray, np.ndarray | None]] = []
+        self._kind, self._sides, self._trackers, self._declared = kind, sides, trackers, declared
+        columns = (batch.table.to_dict() if batch.table is not None else {}) | batch.fields.to_dict()
+        columns.pop("label", None)  # no feature may see it
+        self._columns = columns
+        self._texts: dict[str, pl.Series] = {}
+        self._bytes: dict[str, Text] = {}
+        self._keys: dict[str, np.ndarray] = {}
+        self._tracked: dict[type, Any] = {}
+        entity, src = columns.get("entity"), columns.get("src")
+        is_source = src is not None and (entity is None or entity.equals(src))
+        self.entities = self._keys["entity"] = self.key("src" if is_source else "entity")
+
+    def __len__(self) -> int:
+        return len(self.clock)
+
+    def text(self, name: str) -> pl.Series:
+        if name not in self._texts:
+            column = self._column(name)
+            self._texts[name] = (
+                pl.repeat("", len(self), eager=True)
+                if column is None
+                else column.cast(pl.String).fill_null("")
+            )
+        return self._texts[name]
+
+    def number(self, name: str, missing: float = 0.0) -> np.ndarray:
+        if (column := self._column(name)) is None:
+            return np.full(len(self), missing, np.float64)
+        if column.dtype == pl.String:
+            column = column.replace({"true": "1", "false": "0"})
+        return numbers(column.to_frame(name), name, missing)
+
+    def matches(self, name: str, pattern: str) -> np.ndarray:
+        return self.text(name).str.contains(pattern).to_numpy()
+
+    def key(self, *parts: str | pl.Series | np.ndarray) -> np.ndarray:
+        return reduce(joint, map(self._key, parts))
+
+    @property
+    def from_inside(self) -> np.ndarray:
+        return self._ends[0]
+
+    @property
+    def to_inside(self) -> np.ndarray:
+        return self._ends[1]
+
+    @property
+    def to_group(self) -> np.ndarray:
+        return self._ends[2]
+
+    @cached_property
+    def activity(self) -> Count:
+        return self._kind.activity(self)
+
+    def tracked(self, tracker: type[Tracker[_Result]]) -> _Result:
+        if tracker not in self._tracked:
+            self._tracked[tracker] = self._trackers(tracker).measure(self)
+        result: _Result = self._tracked[tracker]
+        return result
+
+    def note(self, **columns: pl.Series | np.ndarray) -> None:
+        self.notes |= {name: self._whole(column) for name, column in columns.items()}
+
+    def file_under(self, key: np.ndarray, where: np.ndarray, activity: np.ndarray | None = None) -> None:
+        self.refiled.append((self._key(key), self._whole(where), activity))
+
+    @cached_property
+    def _ends(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        said_local = [self.number(f"{end}_local") > 0 for end in ("src", "dst")]
+        return self._sides.classify(self._as_bytes("src"), self._as_bytes("dst"), *said_local)
+
+    def _column(self, name: str) -> pl.Series | None:
+        if name not in self._columns and name not in self._declared:
+            hint = suggest(name, {*self._columns, *self._declared})
+            raise LookupError(f'there is no field "{name}"; list a column of the log in `fields`. {hint}')
+        return self._columns.get(name)
+
+    def _as_bytes(self, name: str) -> Text:
+        if name not in self._bytes:
+            column = self._column(name)
+            self._bytes[name] = as_bytes(self.text(name) if column is None else column)
+        return self._bytes[name]
+
+    def _key(self, part: str | pl.Series | np.ndarray) -> np.ndarray:
+        if isinstance(part, str):
+            if part not in self._keys:
+                self._keys[part] = self._as_bytes(part).keys()
+            return self._keys[part]
+        column = self._whole(part)
+        if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
+            return column.astype(np.int64, copy=False)
+        return text_keys(pl.Series(column))
+
+    def _whole(self, column: Any) -> Any:
+        if len(column) != len(self):
+            raise ValueError(f"{len(column)} values were given for {len(self)} records")
+        return column

@@ -1,0 +1,156 @@
+"""The contracts of a behaviour and of a kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from streamdet._api.behaviour import Behaviour
+from streamdet._api.format import Batch, Roles
+from streamdet._api.kind import Kind, columns_by_field
+from streamdet._api.options import Component
+from streamdet._daemon.config.load import load_config
+from streamdet._daemon.input.decoder_setup import new_decoder
+from streamdet._daemon.plugins.registry import Registry
+from streamdet._engine.settings import Choice
+from streamdet.testing._contract import Contract
+
+if TYPE_CHECKING:
+    from streamdet._engine.features.feature_set import FeatureSet
+
+_PIECES = 16
+
+
+def check_behaviour(
+    cls: type[Behaviour],
+    sample: str,
+    options: Mapping[str, Any] | None = None,
+    *,
+    needs: Iterable[type[Component]] = (),
+) -> str:
+    """`sample` is a short log that shows the behaviour. Returns the sentence for its strongest record.
+
+    It measures something, cutting the log or restarting changes nothing, records without its fields do no
+    harm, and its sentence has no gaps. `needs` are kinds, formats and parsers that are not installed.
+    """
+    check = _Check(cls, Behaviour, options, needs)
+    check.require(cls.kinds, 'it reads no records. Name their kinds, as in kinds = ("dns",).')
+    check.require(cls.says or cls.context, "it has no sentence. Give it one in `says`.")
+    check.plugins = replace(check.plugins, behaviours=[Choice(cls, check.options)])
+    batches = check.batches(sample, 1)
+    own = [batch for batch in batches if cls.name in check.features(batch).names]
+    found = ", ".join(dict.fromkeys(batch.kind for batch in batches)) or "none"
+    check.require(own, f"the sample has no record of the kinds that it reads. Its kinds are: {found}.")
+    whole = check.measure([batch for batch in own if batch.kind == own[0].kind])
+    check.require(whole.any(), "it measured nothing beyond what it tolerates. Give a sample that shows it.")
+
+    pieces = [batch for batch in check.batches(sample, _PIECES) if batch.kind == own[0].kind]
+    check.require(
+        np.allclose(check.measure(pieces), whole, atol=1e-5),
+        "its values depend on how the log is cut. Count with a counter, which takes records in order.",
+    )
+    check.require(
+        np.allclose(check.measure(pieces, restarting=True), whole, atol=1e-5),
+        "its values change after a restart. Keep what it remembers in counters, which are saved.",
+    )
+    kept = [name for name in own[0].fields.columns if name in ("src", "dst")]
+    check.measure([replace(own[0], fields=own[0].fields.select(kept))], "on records that lack its fields, ")
+    return check.sentence([batch for batch in own if batch.kind == own[0].kind], int(whole.argmax()))
+
+
+def check_kind(
+    cls: type[Kind],
+    sample: str,
+    options: Mapping[str, Any] | None = None,
+    *,
+    needs: Iterable[type[Component]] = (),
+) -> None:
+    """`sample` is a short log. It has records of this kind, in which each of its fields has a value."""
+    check = _Check(cls, Kind, options, needs)
+    others = [one for one in check.plugins.kinds if one.cls is not cls]
+    check.plugins = replace(check.plugins, kinds=[Choice(cls, check.options), *others], behaviours=())
+    batches = check.batches(sample, 1)
+    own = [batch for batch in batches if batch.kind == cls.name and batch.table is None]
+    found = ", ".join(dict.fromkeys(batch.kind for batch in batches)) or "none"
+    check.require(own, f"the sample has no record of this kind, but of: {found}. Is `logs` right?")
+    filled = {column.name for batch in own for column in batch.fields if column.null_count() < len(column)}
+    for name, columns in columns_by_field(cls.fields).items():
+        check.require(name in filled, f"no record has the field {name}. Is it in {' or '.join(columns)}?")
+    check.measure(own)
+    with check.attempting("`words`, for a record with no fields,"):
+        dict(cls(check.options).words({}))
+
+
+class _Check(Contract):
+    def __init__(
+        self,
+        cls: Any,
+        base: type[Component],
+        options: Mapping[str, Any] | None,
+        needs: Iterable[type[Component]],
+    ) -> None:
+        super().__init__(cls, base, options)
+        self._registry = Registry.installed()
+        for plugin in (*needs, cls):
+            for catalogue in self._registry.catalogues.values():
+                if issubclass(plugin, catalogue.base):
+                    catalogue.add(plugin, "the check")  # in vain, if it is installed
+        self._config = load_config(self._registry)
+        self.plugins = self._config.plugins(self._registry)
+
+    def batches(self, sample: str, pieces: int) -> list[Batch]:
+        data = sample.encode()
+        decoder, size = (
+            new_decoder("the sample", self._config, self._registry, Roles()),
+            len(data) // pieces + 1,
+        )
+        with self.attempting("reading the sample"):
+            parsed = [decoder.feed(data[at : at + size]) for at in range(0, len(data), size)]
+            return [batch for one in (*parsed, decoder.finish()) for batch in one.batches if len(batch)]
+
+    def features(self, first: Batch) -> FeatureSet:
+        from streamdet._engine.features.feature_set import FeatureSet
+
+        return FeatureSet(first, self._config.settings(), self.plugins)
+
+    def measure(self, batches: Sequence[Batch], when: str = "", *, restarting: bool = False) -> np.ndarray:
+        features, values = self.features(batches[0]), []
+        for batch in batches:
+            values.append(features.extract(batch).matrix[:, -1])
+            self._require_no_trouble(features, when)
+            if restarting:
+                with self.attempting("saving and restoring its counters"):
+                    features = self._restarted(features, batch)
+        return np.concatenate(values)
+
+    def sentence(self, batches: Sequence[Batch], place: int) -> str:
+        from streamdet._engine.features.sentences import UNKNOWN
+        from streamdet._engine.features.stories import Narrator
+
+        features = self.features(batches[0])
+        for batch in batches:
+            rows = features.extract(batch)
+            if place < len(batch):
+                break
+            place -= len(batch)
+        row = rows.matrix[place]
+        sentence = Narrator(features, batch, rows, place, row, np.zeros_like(row)).summary(len(row) - 1)
+        self._require_no_trouble(features, "")
+        self.require(UNKNOWN not in sentence, f"its sentence names a field that the record lacks: {sentence}")
+        return sentence
+
+    def _restarted(self, features: FeatureSet, batch: Batch) -> FeatureSet:
+        from streamdet._engine.checkpoint.store import Checkpoint, Store
+
+        store, out, fresh = Store(), Checkpoint(), self.features(batch)
+        for name, part in features.saved():
+            store.save(out, name, part)
+        store.open(store.finish(out).put)
+        fresh.restore(store.load)
+        return fresh
+
+    def _require_no_trouble(self, features: FeatureSet, when: str) -> None:
+        self.require(not features.troubles, when + "; ".join(features.troubles.values()))
