@@ -49,10 +49,10 @@ def watch(batches: Sequence[Batch], engine: Engine, operator: Operator = lambda 
     result, examples, answers = Watched(), defaultdict(list), {}
     for batch in batches:
         outcome = engine.process([batch])
-        result.surprises.append(np.nan_to_num(outcome.passages[0].surprises()))
+        result.surprises.append(np.nan_to_num(outcome.scored[0].surprises()))
         result.alerts += outcome.alerts
-        for sighting in outcome.sightings:
-            examples[sighting.incident].append(sighting.example)
+        for update in outcome.updates:
+            examples[update.incident].append(update.example)
         for alert in outcome.alerts:
             if alert.id == alert.incident and (bad := operator(len(answers), alert)) is not None:
                 answers[alert.id] = Verdict(alert.id, bad, tuple(examples[alert.id]))

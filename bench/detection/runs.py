@@ -49,10 +49,10 @@ class Loaded:
         surprises, alerts, seen = [], [], 0
         for batch in self.batches:
             outcome = engine.process([batch])
-            (passage,) = outcome.passages
-            lines = {one.alert.id: one.line for judged in passage.judgements for one in judged.findings}
+            (scored_batch,) = outcome.scored
+            lines = {one.alert.id: one.line for judged in scored_batch.evidence for one in judged.findings}
             alerts += [(seen + int(np.searchsorted(batch.lines, lines[a.id])), a) for a in outcome.alerts]
-            surprises.append(passage.surprises())
+            surprises.append(scored_batch.surprises())
             seen += len(batch)
         return Run(np.concatenate(surprises), alerts, [alert.entity for alert in engine.top(_PLACES_LISTED)])
 

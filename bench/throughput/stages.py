@@ -15,7 +15,7 @@ from bench.throughput.process import row, table
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.engine import Engine
-from streamdet._engine.evidence.judge import Judge
+from streamdet._engine.evidence.keeper import EvidenceKeeper
 from streamdet._engine.features.feature_set import FeatureSet
 from streamdet._engine.models.ensemble import Ensemble, FittedDetector
 from streamdet._engine.settings import Settings
@@ -54,7 +54,7 @@ def main(log: Path) -> None:
         FittedDetector.surprise, lambda member, _: f"Scoring and ranking: `{member.name}`"
     )
     Ensemble.combine = timed(Ensemble.combine, lambda *_: "Fusion")
-    Judge.judge = timed(Judge.judge, lambda *_: "Evidence and reasons")
+    EvidenceKeeper.add = timed(EvidenceKeeper.add, lambda *_: "Evidence and reasons")
     plugins = Config().plugins(Registry.installed())
     capture = Capture(lambda: [log.read_bytes()], None, "")
     Engine(Settings(), plugins, submit=fit_here).process([next(capture.batches())])  # imports and loads

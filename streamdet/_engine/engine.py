@@ -8,11 +8,11 @@ import numpy as np
 
 from streamdet._api.alert import Alert
 from streamdet._api.format import Batch
-from streamdet._engine.alerts.alarm import Alarm
+from streamdet._engine.alerts.alerter import Alerter
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.clock import Timeline
-from streamdet._engine.evidence.judge import Judge
-from streamdet._engine.lane import Lane, Passage
+from streamdet._engine.evidence.keeper import EvidenceKeeper
+from streamdet._engine.lane import Lane, ScoredBatch
 from streamdet._engine.models.refit import Submit
 from streamdet._engine.models.verdicts import Verdict
 from streamdet._engine.outcome import Outcome
@@ -41,18 +41,18 @@ class Engine:
         self._settings, self._plugins, self._submit = settings, plugins, submit
         self._lanes: dict[str, Lane] = {}
         self._too_many_kinds = False
-        self._alarm = Alarm(settings)
+        self._alerter = Alerter(settings)
         self._verdicts: Sequence[Verdict] = ()
         self._store = Store()
 
     @property
     def is_muted(self) -> Callable[[Alert, dict[str, Any]], bool]:
         """Asked of each finding, with its record's common fields."""
-        return self._alarm.incidents.is_muted
+        return self._alerter.incidents.is_muted
 
     @is_muted.setter
     def is_muted(self, test: Callable[[Alert, dict[str, Any]], bool]) -> None:
-        self._alarm.incidents.is_muted = test
+        self._alerter.incidents.is_muted = test
 
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         """Replace all the verdicts. An `ok` acts at once, and a `bad` with the refit that this starts."""
@@ -67,19 +67,19 @@ class Engine:
 
     def process(self, batches: Sequence[Batch], *, quiet: bool = False) -> Outcome:
         """Score, then learn, one piece of input, whose `lines` give its order. `quiet` raises no alert."""
-        passages = []
+        scored = []
         for batch in filter(len, batches):
             lane = self._lane(batch)
             if lane and not lane.seen:
                 lane.resume(self._store, self.patience_s)
-            passages.append(lane.process(batch, self.patience_s) if lane else Passage(batch))
-        judgements = [judgement for passage in passages for judgement in passage.judgements]
-        return Outcome(self._alarm.decide(judgements, Timeline.of(batches), quiet=quiet), passages)
+            scored.append(lane.process(batch, self.patience_s) if lane else ScoredBatch(batch))
+        evidence = [gathered for scored_batch in scored for gathered in scored_batch.evidence]
+        return Outcome(self._alerter.decide(evidence, Timeline.of(batches), quiet=quiet), scored)
 
     def checkpoint(self) -> Checkpoint:
         """What has changed since the last one that was committed. Store checkpoints in the order taken."""
         out = Checkpoint()
-        self._store.save_json(out, "alarm", self._alarm.state())
+        self._store.save_json(out, "alarm", self._alerter.state())
         for lane in self._lanes.values():
             lane.save(self._store, out)
         return self._store.finish(out)
@@ -88,29 +88,32 @@ class Engine:
         """Before the first batch. Each kind resumes, and refits, when its next record comes."""
         self._store.open(saved)
         if state := self._store.load_json("alarm"):
-            self._alarm.restore(state)
+            self._alerter.restore(state)
 
     def incidents(self) -> list[Alert]:
-        return self._alarm.incidents.strongest_first()
+        return self._alerter.incidents.strongest_first()
 
     def top(self, size: int) -> list[Alert]:
         """The most suspicious entities, each at its peak: at most `Settings.leaders` of them."""
-        return self._alarm.leaders.strongest_first()[:size]
+        return self._alerter.leaders.strongest_first()[:size]
 
     def warm_up(self) -> dict[str, tuple[int, int]]:
         """By kind: the records seen, and the records needed before scoring starts."""
         return {kind: (lane.seen, lane.schedule.warm_up) for kind, lane in self._lanes.items()}
 
     def status(self) -> dict[str, Any]:
-        return {"kinds": {kind: lane.status() for kind, lane in self._lanes.items()}, **self._alarm.status()}
+        return {
+            "kinds": {kind: lane.status() for kind, lane in self._lanes.items()},
+            **self._alerter.status(),
+        }
 
-    def _new_lane(self, first: Batch, judge: Judge) -> Lane:
-        return Lane(first, self._settings, self._plugins, self._submit, judge)
+    def _new_lane(self, first: Batch, evidence: EvidenceKeeper) -> Lane:
+        return Lane(first, self._settings, self._plugins, self._submit, evidence)
 
     def _lane(self, batch: Batch) -> Lane | None:
         if batch.kind not in self._lanes:
             if len(self._lanes) < MAX_KINDS:
-                self._lanes[batch.kind] = self._new_lane(batch, self._alarm.judge_of(batch.kind))
+                self._lanes[batch.kind] = self._new_lane(batch, self._alerter.evidence_of(batch.kind))
                 self._lanes[batch.kind].set_verdicts(self._verdicts)
             elif not self._too_many_kinds:
                 self._too_many_kinds = True

@@ -13,7 +13,7 @@ import numpy as np
 
 from streamdet._api.format import Batch
 from streamdet._engine.checkpoint.store import Checkpoint, Store
-from streamdet._engine.evidence.judge import Judge
+from streamdet._engine.evidence.keeper import EvidenceKeeper
 from streamdet._engine.lane import REPLAY_PATIENCE_S, Lane
 from streamdet._engine.models.refit import Submit
 from streamdet._engine.models.window import Draw
@@ -26,9 +26,9 @@ _TOKEN_REFERENCE_ROWS = 32
 
 class ExactLane(Lane):
     def __init__(
-        self, first: Batch, settings: Settings, plugins: Plugins, submit: Submit, judge: Judge
+        self, first: Batch, settings: Settings, plugins: Plugins, submit: Submit, evidence: EvidenceKeeper
     ) -> None:
-        super().__init__(first, settings, plugins, submit, judge)
+        super().__init__(first, settings, plugins, submit, evidence)
         spans = (one and [one.amount, one.unit] for one in (settings.window, settings.refit_every))
         self._terms: list[Any] = [self.feature_set.names, *spans]
         self._name = f"{first.kind}/seam"

@@ -15,8 +15,8 @@ import numpy as np
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
 from streamdet._engine.checkpoint.store import Checkpoint, Store
-from streamdet._engine.evidence.judge import Judge, Judgement
-from streamdet._engine.evidence.scored import Scored
+from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
+from streamdet._engine.evidence.scored import ScoredRows
 from streamdet._engine.features.feature_set import FeatureSet
 from streamdet._engine.features.rows import Rows
 from streamdet._engine.models.ensemble import DetectorFailed
@@ -37,12 +37,12 @@ _log = logging.getLogger("streamdet")
 
 
 @dataclass
-class Passage:
+class ScoredBatch:
     """What became of a batch. Rows that are in no run were not scored."""
 
     batch: Batch
-    runs: list[Scored] = field(default_factory=list)
-    judgements: list[Judgement] = field(default_factory=list)
+    runs: list[ScoredRows] = field(default_factory=list)
+    evidence: list[EvidenceUpdate] = field(default_factory=list)
 
     def surprises(self, detector: str | None = None) -> np.ndarray:
         """One detector's, or the fused. NaN where there is none."""
@@ -56,10 +56,10 @@ class Passage:
 
 class Lane:
     def __init__(
-        self, first: Batch, settings: Settings, plugins: Plugins, submit: Submit, judge: Judge
+        self, first: Batch, settings: Settings, plugins: Plugins, submit: Submit, evidence: EvidenceKeeper
     ) -> None:
         self.kind, self.seen, self.saved_at = first.kind, 0, 0
-        self._judge = judge
+        self._evidence = evidence
         self._specialists = [choice.cls.name for choice in plugins.detectors if choice.cls.cumulative]
         self._new_feature_set = partial(FeatureSet, first, settings, plugins)
         self.feature_set = self._new_feature_set()
@@ -134,7 +134,7 @@ class Lane:
         return True
 
     def _saved(self) -> Iterator[tuple[str, Saved | np.ndarray]]:
-        yield from ((f"evidence/{name}", part) for name, part in self._judge.saved(self._specialists))
+        yield from ((f"evidence/{name}", part) for name, part in self._evidence.saved(self._specialists))
         yield "pace", self.window.pace
 
     def _load(self, store: Store, name: str, part: Saved | np.ndarray) -> None:
@@ -166,12 +166,12 @@ class Lane:
         self._history_features = self._history_features or self._new_feature_set()
         self.refitter.examples.add(self._history_features.extract(batch).matrix, is_attack)
 
-    def process(self, batch: Batch, patience_s: float | None) -> Passage:
+    def process(self, batch: Batch, patience_s: float | None) -> ScoredBatch:
         self._history_features = None
         if patience_s is not None:
             self._swap_if_ready()
         rows = self.feature_set.extract(batch)
-        passage = Passage(batch)
+        scored_batch = ScoredBatch(batch)
         start = 0
         while start < len(batch):
             end = start + self.schedule.rows_until_event(self.seen, rows.clock[start : start + _MAX_RUN_ROWS])
@@ -181,15 +181,15 @@ class Lane:
             welcome = np.ones(end - start, bool)
             if scored := self._score(batch, start, run):
                 run = scored.rows
-                passage.runs.append(scored)
-                passage.judgements.append(self._judge.judge(scored))
-                welcome = ~passage.judgements[-1].suspect
+                scored_batch.runs.append(scored)
+                scored_batch.evidence.append(self._evidence.add(scored))
+                welcome = ~scored_batch.evidence[-1].suspect
             self.window.add(run, self.seen, welcome)
             self.seen, self._now = self.seen + end - start, float(run.clock[-1])
             self._admit_new_features()
             self._refit_or_swap(self._now, patience_s)
             start = end
-        return passage
+        return scored_batch
 
     def start_refit(self, draw: Draw) -> None:
         self.refitter.start(draw)
@@ -224,7 +224,7 @@ class Lane:
             self.start_refit(self.window.draw())
             self.schedule.refit_started(self.seen, now)
 
-    def _score(self, batch: Batch, offset: int, run: Rows) -> Scored | None:
+    def _score(self, batch: Batch, offset: int, run: Rows) -> ScoredRows | None:
         if self.refitter.ensemble:
             fields = batch.fields.slice(offset, len(run.clock))
             run = self._verdicts.excused(run, fields, self.refitter.ensemble)
@@ -234,5 +234,5 @@ class Lane:
             except DetectorFailed as failure:
                 self.refitter.bench(failure)
             else:
-                return Scored(batch, offset, self.seen, run, self.feature_set, ensemble, surprises)
+                return ScoredRows(batch, offset, self.seen, run, self.feature_set, ensemble, surprises)
         return None

@@ -18,11 +18,11 @@ import polars as pl
 
 from streamdet._api.alert import Alert
 from streamdet._api.format import Batch
-from streamdet._engine.alerts.alarm import Alarm
-from streamdet._engine.alerts.sightings import Decisions
+from streamdet._engine.alerts.alerter import Alerter
+from streamdet._engine.alerts.updates import IncidentChanges
 from streamdet._engine.clock import Timeline
 from streamdet._engine.engine import Engine
-from streamdet._engine.evidence.judge import Judge, Judgement
+from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.exact_lane import ExactLane
 from streamdet._engine.lane import Lane
 from streamdet._engine.models.examples import Examples
@@ -47,7 +47,7 @@ class ShardReport:
     """What one shard found in one piece of input."""
 
     timeline: Timeline
-    judgements: list[Judgement]
+    evidence: list[EvidenceUpdate]
     involved: pl.DataFrame
     """As `Outcome.involved`, with an episode's place in `episodes` for its incident."""
     episodes: list[Any]
@@ -63,13 +63,13 @@ class Shard(Engine):
     def score(self, number: int, batches: Sequence[Batch]) -> tuple[Outcome, ShardReport]:
         """Episodes are numbered within a shard, so their keys get the shard's `number`."""
         outcome = self.process(batches, quiet=True)
-        judgements = [judgement for passage in outcome.passages for judgement in passage.judgements]
-        episodes = list(dict.fromkeys(episode for one in judgements for episode in one.counts))
-        places = Decisions(incident_of={episode: str(place) for place, episode in enumerate(episodes)})
+        evidence = [gathered for scored_batch in outcome.scored for gathered in scored_batch.evidence]
+        episodes = list(dict.fromkeys(episode for one in evidence for episode in one.counts))
+        places = IncidentChanges(incident_of={episode: str(place) for place, episode in enumerate(episodes)})
         return outcome, ShardReport(
             Timeline.of(batches),
-            [_of_shard(number, one) for one in judgements if one.findings or one.counts],
-            Outcome(places, outcome.passages).involved(),
+            [_of_shard(number, one) for one in evidence if one.findings or one.counts],
+            Outcome(places, outcome.scored).involved(),
             [(number, episode) for episode in episodes],
         )
 
@@ -80,15 +80,15 @@ class Shard(Engine):
         blobs.update(checkpoint.put)
         checkpoint.committed()
 
-    def _new_lane(self, first: Batch, judge: Judge) -> Lane:
-        lane = ExactLane(first, self._settings, self._plugins, self._submit, judge)
+    def _new_lane(self, first: Batch, evidence: EvidenceKeeper) -> Lane:
+        lane = ExactLane(first, self._settings, self._plugins, self._submit, evidence)
         if first.kind in self.history:
             lane.refitter.examples = deepcopy(self.history[first.kind])
         return lane
 
 
-def _of_shard(number: int, one: Judgement) -> Judgement:
-    return Judgement(
+def _of_shard(number: int, one: EvidenceUpdate) -> EvidenceUpdate:
+    return EvidenceUpdate(
         one.kind,
         np.empty(0, bool),
         [replace(each, episode=(number, each.episode), topic=(number, each.topic)) for each in one.findings],
@@ -116,24 +116,24 @@ class Decider:
     def __init__(
         self, settings: Settings, saved: bytes | None, is_muted: Callable[[Alert, dict[str, Any]], bool]
     ) -> None:
-        self._alarm = Alarm(settings)
-        self._alarm.incidents.is_muted = is_muted
+        self._alerter = Alerter(settings)
+        self._alerter.incidents.is_muted = is_muted
         if saved:
-            self._alarm.restore(json.loads(saved))
+            self._alerter.restore(json.loads(saved))
 
     def decide(self, reports: Sequence[ShardReport], *, quiet: bool) -> Decision:
         """`reports` are those of all shards on one piece of input."""
-        judgements = [judgement for report in reports for judgement in report.judgements]
+        evidence = [gathered for report in reports for gathered in report.evidence]
         timeline = Timeline.joined(report.timeline for report in reports)
-        decisions, frames = self._alarm.decide(judgements, timeline, quiet=quiet), []
+        changes, frames = self._alerter.decide(evidence, timeline, quiet=quiet), []
         for report in reports:
-            ids = {str(place): decisions.incident_of.get(one) for place, one in enumerate(report.episodes)}
+            ids = {str(place): changes.incident_of.get(one) for place, one in enumerate(report.episodes)}
             incident = pl.col("incident").replace_strict(ids, default=None, return_dtype=pl.String)
             frames.append(report.involved.with_columns(incident).drop_nulls("incident"))
-        return Decision(decisions, [], pl.concat(frames))
+        return Decision(changes, [], pl.concat(frames))
 
     def saved(self) -> bytes:
-        return json.dumps(self._alarm.state()).encode()
+        return json.dumps(self._alerter.state()).encode()
 
     def status(self) -> dict[str, float | None]:
-        return self._alarm.status()
+        return self._alerter.status()

@@ -1,7 +1,7 @@
 """A labelled log through the real engine, with each detector and each fusion judged beside it.
 
 The engine runs once. Every contender is fed the surprises that it produced, so all share one window and
-one set of models, and each has an alarm of its own. Labels are read only here, after the scoring.
+one set of models, and each has a budget of its own. Labels are read only here, after the scoring.
 """
 
 import math
@@ -14,10 +14,10 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from streamdet._api.errors import UsageError
 from streamdet._daemon.session import Session, sum_up
 from streamdet._daemon.training import is_attack
-from streamdet._engine.alerts.alarm import Alarm
+from streamdet._engine.alerts.alerter import Alerter
 from streamdet._engine.clock import Timeline
 from streamdet._engine.engine import Outcome
-from streamdet._engine.evidence.scored import Scored
+from streamdet._engine.evidence.scored import ScoredRows
 from streamdet._engine.models.ensemble import Ensemble
 from streamdet._engine.settings import Settings
 from streamdet._text.moments import rfc3339
@@ -31,7 +31,7 @@ MAX_RECORDS = 20_000_000
 class Contender:
     """One detector alone or, without `detector`, all of them under one fusion."""
 
-    alarm: Alarm
+    alerter: Alerter
     fusion: str
     detector: str | None = None
     parts: list[np.ndarray] = field(default_factory=list)
@@ -46,20 +46,22 @@ class Contender:
 
     def take(self, outcome: Outcome, lines: np.ndarray, first: int) -> None:
         """`lines` are those of the outcome's records, in order, and `first` is how many came before."""
-        surprises, judgements = np.zeros(len(lines), np.float32), []
-        for passage in outcome.passages:
-            for run in passage.runs:
+        surprises, evidence = np.zeros(len(lines), np.float32), []
+        for scored_batch in outcome.scored:
+            for run in scored_batch.runs:
                 if own := self._own(run):
-                    surprises[np.searchsorted(lines, passage.batch.lines[run.place])] = own.surprises.fused
-                    judgements.append(self.alarm.judge_of(own.batch.kind).judge(own))
+                    surprises[np.searchsorted(lines, scored_batch.batch.lines[run.place])] = (
+                        own.surprises.fused
+                    )
+                    evidence.append(self.alerter.evidence_of(own.batch.kind).add(own))
         self.parts.append(surprises)
-        line_of = {one.alert.id: one.line for judgement in judgements for one in judgement.findings}
-        alerts = self.alarm.decide(
-            judgements, Timeline.of(passage.batch for passage in outcome.passages)
+        line_of = {one.alert.id: one.line for gathered in evidence for one in gathered.findings}
+        alerts = self.alerter.decide(
+            evidence, Timeline.of(scored_batch.batch for scored_batch in outcome.scored)
         ).alerts
         self.alerted += [first + int(np.searchsorted(lines, line_of[alert.id])) for alert in alerts]
 
-    def _own(self, run: Scored) -> Scored | None:
+    def _own(self, run: ScoredRows) -> ScoredRows | None:
         whole = run.ensemble
         members = [member for member in whole.members if self.detector in (None, member.name)]
         if not members:
@@ -118,7 +120,7 @@ def backtest(session: Session, files: Sequence[str]) -> Backtest:
         for _, outcome in session.outcomes(intake, engine):
             if outcome is None:
                 continue
-            batches = [passage.batch for passage in outcome.passages]
+            batches = [scored_batch.batch for scored_batch in outcome.scored]
             lines = np.concatenate([batch.lines for batch in batches])
             order = np.argsort(lines, kind="stable")
             for contender in (*fusions.values(), *detectors.values()):
@@ -148,5 +150,5 @@ def backtest(session: Session, files: Sequence[str]) -> Backtest:
 def _contenders(
     settings: Settings, names: Sequence[str]
 ) -> tuple[dict[str, Contender], dict[str, Contender]]:
-    fusions = {fusion: Contender(Alarm(settings), fusion) for fusion in AGGREGATORS}
-    return fusions, {name: Contender(Alarm(settings), settings.fusion, name) for name in names}
+    fusions = {fusion: Contender(Alerter(settings), fusion) for fusion in AGGREGATORS}
+    return fusions, {name: Contender(Alerter(settings), settings.fusion, name) for name in names}

@@ -25,7 +25,7 @@ class IncidentWriter:
     def __init__(self, database: Database, run: int) -> None:
         self._database, self._run = database, run
 
-    def sight(
+    def update(
         self,
         incident: str,
         alert: Alert,

@@ -30,7 +30,7 @@ def decide(
     for _, of_piece in groupby(reports, lambda report: report.order):
         first, *others = of_piece
         decision = decider.decide([one.found for one in (first, *others)], quiet=first.is_history)
-        if decision.sightings or decision.counts:
+        if decision.updates or decision.counts:
             yield decision
     state["alarm"], progress.alarm = decider.saved(), decider.status()
     yield progress

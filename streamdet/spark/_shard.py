@@ -56,9 +56,9 @@ def score(
 
 
 def _count_traffic(progress: Progress, outcome: Outcome) -> None:
-    for passage in outcome.passages:
-        if "time" in passage.batch.fields.columns:
-            rows = passage.batch.fields.select("time", surprise=pl.Series(passage.surprises()))
+    for scored_batch in outcome.scored:
+        if "time" in scored_batch.batch.fields.columns:
+            rows = scored_batch.batch.fields.select("time", surprise=pl.Series(scored_batch.surprises()))
             times = rows["time"].drop_nulls()
             progress.minutes += steps_of(rows, MINUTE_S)
             progress.event_time = times[-1] if len(times) else progress.event_time

@@ -79,7 +79,7 @@ def test_a_muted_incident_is_seen_but_not_spoken_and_costs_no_budget():
     engine.is_muted = lambda alert, fields: fields["dst"] == "10.0.0.5"
     run = replay(OFFICE + synthetic.port_scan(START + 2 * HOUR), engine)
     assert run.alerts == []
-    assert {(one.alert.entity, one.muted) for one in run.sightings} == {(synthetic.SCANNER, True)}
+    assert {(one.alert.entity, one.muted) for one in run.updates} == {(synthetic.SCANNER, True)}
     assert engine.status()["budget_used"] == 0
 
 

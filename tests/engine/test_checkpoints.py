@@ -33,7 +33,7 @@ def restarted(store, **settings):
 
 
 def features(run):
-    return np.concatenate([scored.rows.matrix for passage in run.passages for scored in passage.runs])
+    return np.concatenate([scored.rows.matrix for scored_batch in run.scored for scored in scored_batch.runs])
 
 
 @pytest.mark.parametrize("lost", [(), (3, 4, 20)], ids=["all stored", "some never stored"])
@@ -50,7 +50,7 @@ def test_a_restart_goes_on_where_the_last_checkpoint_left_off(lost, monkeypatch)
     assert not np.isnan(resumed.surprises()).any()
     # The sweep is the incident that it was, and the beacon's calls before the restart still count.
     assert [alert.behaviour for alert in alerts] == ["scan"]
-    assert {one.incident for one in resumed.sightings if one.alert.behaviour == "scan"} == {alerts[0].id}
+    assert {one.incident for one in resumed.updates if one.alert.behaviour == "scan"} == {alerts[0].id}
     assert (
         [(a.id, a.behaviour) for a in resumed.alerts] == [(a.id, a.behaviour) for a in unbroken.alerts] != []
     )
@@ -120,7 +120,7 @@ def test_the_window_outlives_features_that_go_and_features_that_come():
     ]
     # Had the window kept zeros for the new features, every flow that got an answer would look strange.
     assert np.mean(runs[-1].surprises() > 2) < 0.03
-    received = runs[-1].passages[0].runs[0]
+    received = runs[-1].scored[0].runs[0]
     assert received.ensemble.typical[received.feature_set.names.index("bytes_received")] > 3
 
 

@@ -189,7 +189,7 @@ def test_a_wrong_clock_does_not_silence_the_engine(trouble):
     text = synthetic.zeek_log(early) + synthetic.zeek_rows(middle) + synthetic.zeek_rows(late)
     run = replay(text)
     assert [alert.entity for alert in run.alerts] == [synthetic.SCANNER]
-    assert run.passages[-1].runs[-1].rows.clock[-1] == pytest.approx(4 * HOUR, abs=0.3 * HOUR)
+    assert run.scored[-1].runs[-1].rows.clock[-1] == pytest.approx(4 * HOUR, abs=0.3 * HOUR)
 
 
 def test_reasons_come_from_the_model_and_not_from_whatever_is_large():

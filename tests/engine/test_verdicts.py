@@ -17,8 +17,8 @@ REST = synthetic.ordinary(hours=9, hosts=10, start=START + 3 * HOUR, seed=1)
 
 
 def verdict_on(run, bad):
-    (incident,) = {one.incident for one in run.sightings}
-    return Verdict(incident, bad, json.loads(json.dumps([one.example for one in run.sightings])))
+    (incident,) = {one.incident for one in run.updates}
+    return Verdict(incident, bad, json.loads(json.dumps([one.example for one in run.updates])))
 
 
 def after_verdict(first, then, bad=False):

@@ -128,6 +128,6 @@ def test_a_spark_shard_goes_on_exactly(every_kind):
         (shard := job_of().engine()).restore({name: archive.read(name) for name in archive.namelist()})
     (earlier, rest), unbroken = rest_of(Path("conn.log")), new_engine()
     unbroken.process(earlier)
-    surprises = [engine.process([rest]).passages[0].surprises() for engine in (shard, unbroken)]
+    surprises = [engine.process([rest]).scored[0].surprises() for engine in (shard, unbroken)]
     assert surprises[0].max() > 5
     np.testing.assert_allclose(*surprises, atol=1e-3)

@@ -127,7 +127,7 @@ def test_a_mute_holds_back_alerts_from_any_shard(logs):
 
 def test_an_ok_verdict_reaches_the_shards(logs):
     outcomes, _ = Stages(job_of(shards=2)).micro_batch(*logs[:2])
-    seen = [one for outcome in outcomes for one in outcome.sightings]
+    seen = [one for outcome in outcomes for one in outcome.updates]
     verdict = (seen[0].incident, False, json.loads(json.dumps([one.example for one in seen])))
     assert Stages(replace(job_of(shards=2), verdicts=[verdict])).alerts(*logs[:2]) == []
 

@@ -57,18 +57,18 @@ class Replay:
         return [alert for outcome in self.outcomes for alert in outcome.alerts]
 
     @property
-    def sightings(self):
-        return [sighting for outcome in self.outcomes for sighting in outcome.sightings]
+    def updates(self):
+        return [update for outcome in self.outcomes for update in outcome.updates]
 
     @property
-    def passages(self):
-        return [passage for outcome in self.outcomes for passage in outcome.passages]
+    def scored(self):
+        return [scored_batch for outcome in self.outcomes for scored_batch in outcome.scored]
 
     def surprises(self, detector=None):
-        return np.concatenate([passage.surprises(detector) for passage in self.passages])
+        return np.concatenate([scored_batch.surprises(detector) for scored_batch in self.scored])
 
     def field(self, name):
-        return np.concatenate([passage.batch.fields[name].to_numpy() for passage in self.passages])
+        return np.concatenate([scored_batch.batch.fields[name].to_numpy() for scored_batch in self.scored])
 
 
 def replay(text, engine=None, piece=1 << 30, quiet=False, **settings):

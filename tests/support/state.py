@@ -32,7 +32,7 @@ def store(directory, *alerts, fields=PLACE, muted=False):
     with own(directory) as database, database.transaction():
         writer = IncidentWriter(database, database.advance("run"))
         for one in alerts:
-            writer.sight(one.incident, one, fields=fields, example={"of": one.id}, muted=muted)
+            writer.update(one.incident, one, fields=fields, example={"of": one.id}, muted=muted)
             stored = writer.stored_id(one.incident)
             activity = writer.activity(stored)
             if activity.take(1) and one.time is not None:

@@ -1,4 +1,4 @@
-"""The part of a commit that holds incidents: their sightings, counts, timelines, peers and ports."""
+"""The part of a commit that holds incidents: their updates, counts, timelines, peers and ports."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import polars as pl
 
 from streamdet._api.alert import Alert
 from streamdet._daemon.input.piece import Piece
-from streamdet._engine.alerts.sightings import Sighting
+from streamdet._engine.alerts.updates import IncidentUpdate
 from streamdet._engine.engine import Outcome
 from streamdet._state.activity import MAX_NAMES, Activity, Step
 from streamdet._state.database import Database
@@ -21,7 +21,7 @@ _PORT = pl.concat_str("dst_port", "proto", separator="/", ignore_nulls=True).rep
 class IncidentsPart:
     def __init__(self, run: int) -> None:
         self._run = run
-        self._sightings: list[Sighting] = []
+        self._updates: list[IncidentUpdate] = []
         self._grown: dict[str, Alert] = {}
         self._involved: list[pl.DataFrame] = []
         self._has_failed = False
@@ -29,8 +29,8 @@ class IncidentsPart:
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
         if outcome is None:
             return
-        self._sightings += outcome.sightings
-        self._grown |= outcome.decisions.grown
+        self._updates += outcome.updates
+        self._grown |= outcome.grown
         if len(involved := outcome.involved()):
             self._involved.append(involved.select("incident", "time", "surprise", "dst", port=_PORT))
         if self._has_failed:
@@ -39,8 +39,8 @@ class IncidentsPart:
     def write(self, database: Database) -> None:
         self._has_failed = True  # until `committed` says otherwise
         writer = IncidentWriter(database, self._run)
-        for one in self._sightings:
-            writer.sight(
+        for one in self._updates:
+            writer.update(
                 one.incident,
                 one.alert,
                 fields=one.fields,
@@ -59,12 +59,12 @@ class IncidentsPart:
                     writer.save_activity(stored, activity, rows.select(pl.max("time")).item())
 
     def committed(self) -> None:
-        self._sightings, self._grown, self._involved = [], {}, []
+        self._updates, self._grown, self._involved = [], {}, []
         self._has_failed = False
 
     def _stay_bounded(self) -> None:
         """While the disk takes nothing, only the latest is kept for it."""
-        del self._sightings[:-_MAX_UNWRITTEN]
+        del self._updates[:-_MAX_UNWRITTEN]
         if len(self._grown) > 2 * _MAX_UNWRITTEN:
             self._grown = dict(list(self._grown.items())[-_MAX_UNWRITTEN:])
         if len(self._involved) > _MAX_UNWRITTEN_FRAMES:

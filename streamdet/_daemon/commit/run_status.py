@@ -44,9 +44,9 @@ class RunStatusPart:
         if len(self._minutes) > _MAX_UNWRITTEN_MINUTES:
             self._minutes = regroup(self._minutes, traffic.MINUTE_S)[-_MAX_UNWRITTEN_MINUTES // 2 :]
         self._latest |= {"read_at": time.time(), "progress": piece.progress if piece.backlog else None}
-        for passage in outcome.passages:
-            if "time" in passage.batch.fields.columns:
-                rows = passage.batch.fields.select("time", surprise=pl.Series(passage.surprises()))
+        for scored_batch in outcome.scored:
+            if "time" in scored_batch.batch.fields.columns:
+                rows = scored_batch.batch.fields.select("time", surprise=pl.Series(scored_batch.surprises()))
                 self._minutes += steps_of(rows, traffic.MINUTE_S)
                 if len(times := rows["time"].drop_nulls()):
                     self._latest["event_time"] = times[-1]

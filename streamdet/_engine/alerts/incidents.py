@@ -13,7 +13,7 @@ from typing import Any
 from streamdet._api.alert import Alert
 from streamdet._engine.alerts.budget import Budget
 from streamdet._engine.alerts.incident import Incident
-from streamdet._engine.alerts.sightings import Sighting
+from streamdet._engine.alerts.updates import IncidentUpdate
 from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.episodes import CALM_S, SPECIALIST_MEMORY_S
 from streamdet._engine.evidence.figures import Figure
@@ -38,7 +38,7 @@ class Incidents:
         self._by_moment: OrderedDict[Hashable, Incident] = OrderedDict()
         self._by_episode: OrderedDict[Hashable, Incident] = OrderedDict()
 
-    def consider(self, finding: Finding, *, quiet: bool) -> Sighting | None:
+    def consider(self, finding: Finding, *, quiet: bool) -> IncidentUpdate | None:
         """None if the finding neither opens an incident nor belongs to one."""
         alert = finding.alert
         incident = self._open_incident(finding) or self._seen_in_another_kind(finding)
@@ -66,7 +66,7 @@ class Incidents:
                 alert.evidence, incident.spoken_evidence, _LEAST_EVIDENCE_TO_WORSEN
             )
         alert = replace(incident.with_other_kinds(alert, finding.kind), incident=incident.opening.id)
-        return Sighting(alert.incident, alert, spoken, muted, finding.fields, finding.example)
+        return IncidentUpdate(alert.incident, alert, spoken, muted, finding.fields, finding.example)
 
     def grow(self, episode: Hashable, records: int, kind: str, figures: dict[str, Figure]) -> Incident | None:
         """Note an episode's size and figures. Returns its incident, if it has one."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.findings import Finding
-from streamdet._engine.evidence.scored import Scored
+from streamdet._engine.evidence.scored import ScoredRows
 from streamdet._engine.features.amounts import amounts
 from streamdet.counting._table import Saved
 
@@ -25,7 +25,7 @@ class Figures(Saved):
         self._highest: OrderedDict[Hashable, dict[str, Figure]] = OrderedDict()
 
     def follow(
-        self, episode: Hashable, findings: Sequence[Finding], scored: Scored, rows: np.ndarray
+        self, episode: Hashable, findings: Sequence[Finding], scored: ScoredRows, rows: np.ndarray
     ) -> dict[str, Figure]:
         """Given an episode's new findings and rows: the highest figure of each feature that has told it."""
         highest = self._highest.pop(episode, {})

@@ -12,7 +12,7 @@ from streamdet._api.alert import Alert
 from streamdet._engine.evidence.attribution import MAX_REASONS, beyond_usual, leading_features
 from streamdet._engine.evidence.episodes import Weights
 from streamdet._engine.evidence.own_reasons import own_cause, own_reasons
-from streamdet._engine.evidence.scored import Scored
+from streamdet._engine.evidence.scored import ScoredRows
 from streamdet._engine.models.ensemble import DetectorFailed, FittedDetector, rank_of
 from streamdet._engine.models.verdicts import example_of
 
@@ -34,7 +34,7 @@ class Finding:
 
 
 def explain(
-    scored: Scored, specialist: FittedDetector | None, weights: Weights, at: np.ndarray
+    scored: ScoredRows, specialist: FittedDetector | None, weights: Weights, at: np.ndarray
 ) -> list[Finding]:
     """Findings for the rows `at`, as the specialist saw them or, without one, as the fusion did."""
     if not len(at):

@@ -13,7 +13,7 @@ from streamdet._engine.models.ensemble import Ensemble, FittedDetector, Surprise
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredRows:
     """A run of a batch's rows that one ensemble scored."""
 
     batch: Batch

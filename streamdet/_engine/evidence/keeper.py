@@ -11,13 +11,13 @@ from streamdet._engine.evidence.episodes import Evidence, Least, SpecialistEvide
 from streamdet._engine.evidence.figures import Figure, Figures
 from streamdet._engine.evidence.findings import Finding, explain
 from streamdet._engine.evidence.leaders import Leaders
-from streamdet._engine.evidence.scored import Scored
+from streamdet._engine.evidence.scored import ScoredRows
 from streamdet._engine.models.ensemble import FittedDetector
 from streamdet.counting._table import Saved
 
 
 @dataclass
-class Judgement:
+class EvidenceUpdate:
     kind: str
     suspect: np.ndarray
     """The rows to keep out of the window."""
@@ -30,7 +30,7 @@ class Judgement:
     """Each such episode's highest figures so far, by the features that its findings have been told by."""
 
 
-class Judge:
+class EvidenceKeeper:
     def __init__(self, least: Least, leaders: Leaders, *, group: bool) -> None:
         self._least, self._leaders, self._group = least, leaders, group
         self._evidence, self._figures = Evidence(least), Figures()
@@ -45,23 +45,27 @@ class Judge:
             self._specialist_evidence[specialist] = SpecialistEvidence(self._least)
         return self._specialist_evidence[specialist]
 
-    def judge(self, scored: Scored) -> Judgement:
+    def add(self, scored: ScoredRows) -> EvidenceUpdate:
         general = self._evidence.weigh(scored.rows, scored.first_index, scored.surprises, scored.themes)
-        judgement = Judgement(scored.batch.kind, general.suspect)
-        self._note(judgement, scored, None, general)
+        gathered = EvidenceUpdate(scored.batch.kind, general.suspect)
+        self._note(gathered, scored, None, general)
         for member in scored.ensemble.specialists:
             surprise = scored.surprises.detectors[member.name]
             weights = self._evidence_of(member.name).weigh(scored.rows, scored.first_index, surprise)
-            self._note(judgement, scored, member, weights)
-        return judgement
+            self._note(gathered, scored, member, weights)
+        return gathered
 
     def _note(
-        self, judgement: Judgement, scored: Scored, specialist: FittedDetector | None, weights: Weights
+        self,
+        gathered: EvidenceUpdate,
+        scored: ScoredRows,
+        specialist: FittedDetector | None,
+        weights: Weights,
     ) -> None:
         if not self._group:
             weights = self._each_alone(scored, specialist, weights)
         tell = partial(explain, scored, specialist, weights)
-        judgement.findings += (findings := tell(np.flatnonzero(weights.report)))
+        gathered.findings += (findings := tell(np.flatnonzero(weights.report)))
         by_episode = defaultdict(list)
         for finding in findings:
             by_episode[finding.episode].append(finding)
@@ -75,11 +79,11 @@ class Judge:
         episodes, starts = np.unique(weights.episode[ongoing], return_index=True)
         for episode, rows in zip(episodes.tolist(), np.split(ongoing, starts)[1:], strict=True):
             key = scored.episode_key(specialist, episode)
-            judgement.counts[key] = int(weights.records[rows[-1]])
-            judgement.members.append((key, scored.offset + rows))
-            judgement.figures[key] = self._figures.follow(key, by_episode[key], scored, rows)
+            gathered.counts[key] = int(weights.records[rows[-1]])
+            gathered.members.append((key, scored.offset + rows))
+            gathered.figures[key] = self._figures.follow(key, by_episode[key], scored, rows)
 
-    def _each_alone(self, scored: Scored, specialist: FittedDetector | None, weights: Weights) -> Weights:
+    def _each_alone(self, scored: ScoredRows, specialist: FittedDetector | None, weights: Weights) -> Weights:
         """For `--no-group`: each record is its own episode, told by whichever track scored it highest."""
         fused, general = scored.surprises.fused, scored.surprises.general
         own = general == fused

@@ -8,16 +8,16 @@ import numpy as np
 
 from streamdet._engine.alerts.budget import Budget
 from streamdet._engine.alerts.incidents import Incidents
-from streamdet._engine.alerts.sightings import Decisions
+from streamdet._engine.alerts.updates import IncidentChanges
 from streamdet._engine.clock import Clock, Timeline
 from streamdet._engine.evidence.episodes import Least
-from streamdet._engine.evidence.judge import Judge, Judgement
+from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.evidence.leaders import Leaders
 from streamdet._engine.models.ensemble import MAX_SURPRISE
 from streamdet._engine.settings import Settings
 
 
-class Alarm:
+class Alerter:
     def __init__(self, settings: Settings) -> None:
         self.budget = Budget(settings.budget_per_day) if settings.threshold is None else None
         self.incidents = Incidents(self.budget, group=settings.group)
@@ -26,12 +26,12 @@ class Alarm:
         self._least = Least(self.budget.floor if self.budget else 0.0, abs(math.log10(least_tail)))
         self._group, self._threshold = settings.group, settings.threshold
         self._clock = Clock()
-        self._judges: dict[str, Judge] = {}
+        self._keepers: dict[str, EvidenceKeeper] = {}
 
-    def judge_of(self, kind: str) -> Judge:
-        if kind not in self._judges:
-            self._judges[kind] = Judge(self._least, self.leaders, group=self._group)
-        return self._judges[kind]
+    def evidence_of(self, kind: str) -> EvidenceKeeper:
+        if kind not in self._keepers:
+            self._keepers[kind] = EvidenceKeeper(self._least, self.leaders, group=self._group)
+        return self._keepers[kind]
 
     def state(self) -> dict[str, Any]:
         budget = self.budget and self.budget.state()
@@ -44,24 +44,24 @@ class Alarm:
             self.budget.restore(state["budget"])
 
     def decide(
-        self, judgements: Sequence[Judgement], timeline: Timeline, *, quiet: bool = False
-    ) -> Decisions:
+        self, evidence: Sequence[EvidenceUpdate], timeline: Timeline, *, quiet: bool = False
+    ) -> IncidentChanges:
         """For one piece of input. Its findings are taken in the order of their lines."""
-        clock, decisions = self._clock.advance(timeline.times), Decisions()
-        findings = [finding for judgement in judgements for finding in judgement.findings]
+        clock, changes = self._clock.advance(timeline.times), IncidentChanges()
+        findings = [finding for gathered in evidence for finding in gathered.findings]
         for finding in sorted(findings, key=lambda finding: finding.line):
             self.incidents.now = float(clock[np.searchsorted(timeline.lines, finding.line)])
-            if sighting := self.incidents.consider(finding, quiet=quiet):
-                decisions.sightings.append(sighting)
+            if update := self.incidents.consider(finding, quiet=quiet):
+                changes.updates.append(update)
         if len(clock):
             self.incidents.now = float(clock[-1])
         grown = {}
-        for judgement in judgements:
-            for episode, records in judgement.counts.items():
-                if one := self.incidents.grow(episode, records, judgement.kind, judgement.figures[episode]):
-                    decisions.incident_of[episode], grown[one.opening.id] = one.opening.id, one
-        decisions.grown = {name: incident.as_it_stands() for name, incident in grown.items()}
-        return decisions
+        for gathered in evidence:
+            for episode, records in gathered.counts.items():
+                if one := self.incidents.grow(episode, records, gathered.kind, gathered.figures[episode]):
+                    changes.incident_of[episode], grown[one.opening.id] = one.opening.id, one
+        changes.grown = {name: incident.as_it_stands() for name, incident in grown.items()}
+        return changes
 
     def status(self) -> dict[str, float | None]:
         budget, now = self.budget, self.incidents.now

@@ -7,7 +7,7 @@ from streamdet._api.alert import Alert
 
 
 @dataclass(frozen=True)
-class Sighting:
+class IncidentUpdate:
     """An incident opened, grew or went on."""
 
     incident: str
@@ -21,8 +21,8 @@ class Sighting:
 
 
 @dataclass
-class Decisions:
-    sightings: list[Sighting] = field(default_factory=list)
+class IncidentChanges:
+    updates: list[IncidentUpdate] = field(default_factory=list)
     grown: dict[str, Alert] = field(default_factory=dict)
     """Each incident that grew, as it now stands."""
     incident_of: dict[Any, str] = field(default_factory=dict)
@@ -35,4 +35,4 @@ class Decisions:
 
     @property
     def alerts(self) -> list[Alert]:
-        return [sighting.alert for sighting in self.sightings if sighting.spoken]
+        return [update.alert for update in self.updates if update.spoken]
