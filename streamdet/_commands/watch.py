@@ -97,6 +97,8 @@ class _News:
     def warm_up(self, progress: Mapping[str, tuple[int, int]], piece: Piece) -> None:
         now = time.monotonic()
         for kind, (seen, needed) in progress.items():
+            if not needed:
+                continue
             told, told_at = self._told.get(kind, (0, now - _WARM_UP_NEWS_S))
             earlier = (
                 0

@@ -99,7 +99,7 @@ class Engine:
 
     def warm_up(self) -> dict[str, tuple[int, int]]:
         """By kind: the records seen, and the records needed before scoring starts."""
-        return {kind: (lane.seen, lane.schedule.warm_up) for kind, lane in self._lanes.items()}
+        return {kind: (lane.seen, lane.warm_up) for kind, lane in self._lanes.items()}
 
     def status(self) -> dict[str, Any]:
         return {

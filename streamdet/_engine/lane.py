@@ -102,7 +102,7 @@ class Lane:
 
     def resume(self, store: Store, patience_s: float | None) -> None:
         """Take up what was saved, if anything, and refit from its window."""
-        if self.load(store):
+        if self.load(store) and self.feature_set.is_ranked:
             self._refit_or_swap(self._now, patience_s)
 
     def load(self, store: Store) -> bool:
@@ -118,7 +118,9 @@ class Lane:
         held = {side: rows for side, rows in sides.items() if rows is not None}
         known = {name: at for at, name in enumerate(saved["features"]) if name not in saved.get("new", ())}
         columns = [known.get(name, -1) for name in self.feature_set.names]
-        if len(held) < len(sides) or max(columns) < 0:
+        if not self.feature_set.is_ranked:
+            held = {}
+        elif len(held) < len(sides) or max(columns) < 0:
             _log.warning("%s records: their features have changed, so the window warms up again", self.kind)
             held = {}
         else:
@@ -151,11 +153,15 @@ class Lane:
         if self.refitter.ensemble:
             self.schedule.hurry(self.seen)
 
+    @property
+    def warm_up(self) -> int:
+        return self.schedule.warm_up if self.feature_set.is_ranked else 0
+
     def status(self) -> dict[str, Any]:
         ensemble, schedule = self.refitter.ensemble, self.schedule
         return {
             "records": self.seen,
-            "warm_up": schedule.warm_up,
+            "warm_up": self.warm_up,
             "detectors": [member.name for member in ensemble.members] if ensemble else [],
             "records_since_fit": self.seen - schedule.last_refit if ensemble else None,
             "seconds_since_fit": round(self._now - schedule.last_refit_s) if ensemble else None,
@@ -172,6 +178,9 @@ class Lane:
             self._swap_if_ready()
         rows = self.feature_set.extract(batch)
         scored_batch = ScoredBatch(batch)
+        if not self.feature_set.is_ranked:
+            self.seen, self._now = self.seen + len(batch), float(rows.clock[-1])
+            return scored_batch
         start = 0
         while start < len(batch):
             end = start + self.schedule.rows_until_event(self.seen, rows.clock[start : start + _MAX_RUN_ROWS])

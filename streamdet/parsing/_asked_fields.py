@@ -18,9 +18,10 @@ def asked_fields(asked: Columns, cells: Cells, size: int, text: Text, decimal: s
     fields = {}
     for name, columns in asked.items():
         found = [
-            cells[text_key(one)] if text_key(one) in cells else text(cells[one])
+            text(cells[key]) if key == one else cells[key]
             for one in columns
-            if one in cells or text_key(one) in cells
+            for key in (text_key(one), one)
+            if key in cells
         ]
         fields[name] = values.first_known(found or [values.nulls(size)])
     if "entity" in fields:

@@ -1,6 +1,7 @@
 """Kinds and behaviours get the fields that they name, from every format."""
 
 import json
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -142,9 +143,10 @@ def test_a_behaviour_s_field_comes_from_every_format_and_changes_no_other(name, 
     kind, column, log = LOGS[name]
     log += log.splitlines(keepends=True)[-1] * (size - 1)
     registry = asking(kind, {"wanted": ("nowhere", column), "lacking": "nothing"})
-    assert known(decode(log, registry=registry)) == [row | {"wanted": "54"} for row in known(decode(log))]
+    read = partial(decode, log, entity="id.orig_h" if kind == "table" else None)
+    assert known(read(registry=registry)) == [row | {"wanted": "54"} for row in known(read())]
     for ignored in (column, "wanted"):
-        assert all("wanted" not in row for row in known(decode(log, registry=registry, ignore=(ignored,))))
+        assert all("wanted" not in row for row in known(read(registry=registry, ignore=(ignored,))))
 
 
 def test_the_label_s_column_never_becomes_a_field():

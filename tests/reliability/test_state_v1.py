@@ -19,6 +19,9 @@ from support.sources import append
 from support.spark import job_of
 from support.traffic import counts
 
+# Version 1 ranked these, and kept ssh.log as the table `zeek-ssh`. Nothing ranks them now.
+UNRANKED = {"ssh.log": "ssh", "eve.log": "other"}
+
 
 def unpack(path):
     (state := Path.cwd() / "state").mkdir()
@@ -98,7 +101,11 @@ def test_every_kind_counts_on_as_if_this_release_had_read_it_all(every_kind):
     for log in Path().glob("*.log"):
         (earlier, rest), unbroken = rest_of(log), new_engine()
         unbroken.process(earlier)
-        resumed = features_of(upgraded.process([rest]))
+        outcome = upgraded.process([rest])
+        if log.name in UNRANKED:
+            assert (rest.kind, list(outcome.runs)) == (UNRANKED[log.name], [])
+            continue
+        resumed = features_of(outcome)
         assert len(resumed) == make_state_v1_kinds.LINES_LEFT, log
         np.testing.assert_allclose(
             resumed, features_of(unbroken.process([rest])), atol=1e-5, err_msg=str(log)
@@ -116,7 +123,7 @@ def test_the_attacks_under_way_in_every_kind_stay_the_incidents_that_they_were(c
     result = cli("watch", *logs, "--once", "--state", every_kind, "--set", "keep_for=36500d")
 
     assert (result.status, "warning" in result.err, "warming up" in result.err) == (0, False, False)
-    assert list(stores[-1]._saved) == [], "these were saved, and nothing took them up"
+    assert {name.partition("/")[0] for name in stores[-1]._saved} == {"zeek-ssh"}, "nothing took these up"
     after = incidents()
     assert len(before) == 7
     assert after.keys() == before.keys()

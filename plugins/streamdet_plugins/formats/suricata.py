@@ -13,9 +13,14 @@ from streamdet.parsing import (
     pl,
 )
 from streamdet_plugins.formats.common import Cells, turned
+from streamdet_plugins.formats.suricata_logins import OUTCOMES
 
 _ENDS = {"time": "timestamp", "src": "src_ip", "dst": "dest_ip"}
-_DNS_PORT = 53
+# Events that some versions log as coming from the server, with its port.
+_SERVER_PORTS = {"dns": 53, "krb5": 88, "rdp": 3389}
+# What SMB carries is read as an event of its own, as Zeek gives it a log of its own.
+_INSIDE_SMB = {"dcerpc": r'"dcerpc"[ \t]*:', "ntlm": r'"ntlmssp"[ \t]*:'}
+_OBJECTS = ("smb.ntlmssp", "smb.rename", "smb.dcerpc")
 _PORTS = {"src_port": "src_port", "dst_port": "dest_port"}
 # For each event type that is scored, the key behind each meaning.
 _SOURCES = {
@@ -76,46 +81,63 @@ class Eve(SampledFormat):
             kind: BatchMaker(kind, sources, names, self.roles, sparse=True)
             for kind, sources in _SOURCES.items()
         }
-        usual = {**_ENDS, **_PORTS, "proto": "proto"}
-        for event, kind in self.roles.requests.kinds.items():
-            maker = BatchMaker.of_log(event, usual, names, self.roles, sparse=True)
-            if maker and kind != _OTHER:
-                self._makers.setdefault(event, maker)
         self._other = BatchMaker(_OTHER, {"time": "timestamp"}, names, self.roles, sparse=True)
         self._rows = JsonRows(
             *self._makers.values(), self._other, columns=(*_PORTS.values(), "event_type"), paths=_paths
         )
+        # Rarer events are read a second time for their own keys, which then cost the common ones nothing.
+        self._own_rows: dict[str, JsonRows] = {}
+        usual = {**_ENDS, **_PORTS, "proto": "proto"}
+        for event, kind in self.roles.requests.kinds.items():
+            maker = BatchMaker.of_log(event, usual, names, self.roles, sparse=True)
+            if maker and kind != _OTHER and event not in self._makers:
+                more = OUTCOMES[event][0] if event in OUTCOMES else ()
+                # Naming a key in an object has it decoded. Else it passes as text, which spoils backslashes.
+                inside = (f"{parent}._" for parent in (event, *_OBJECTS))
+                self._makers[event] = maker
+                self._own_rows[event] = JsonRows(
+                    maker, columns=(*_PORTS.values(), *more, *inside), paths=_paths
+                )
 
     def read(self, lines: Lines, parsed: streamdet.Parsed) -> None:
         lines, cells = self._rows.read(lines, parsed)
         left = cells["event_type"].is_not_null().to_numpy()
         parsed.rejections += lines.where(~left).rejected("no_event_type", "not a Suricata event")
-        present = set(cells["event_type"].unique())
+        events = self._unwrapped(cells["event_type"], lines)
+        present = set(events.unique())
         for event, maker in self._makers.items():
             if event in present:
-                chosen = cells["event_type"].eq_missing(event).to_numpy()
+                chosen = events.eq_missing(event).to_numpy()
                 left = left & ~chosen
-                _add(parsed, maker, lines, cells, chosen, is_dns=event == "dns")
+                if rows := self._own_rows.get(event):
+                    _add(parsed, maker, *rows.read(lines.where(chosen), parsed), event)
+                else:
+                    _add(parsed, maker, *_chosen(maker, lines, cells, chosen), event)
         if left.any():
-            _add(parsed, self._other, lines, cells, left, is_dns=False)
+            _add(parsed, self._other, *_chosen(self._other, lines, cells, left), _OTHER)
+
+    def _unwrapped(self, events: pl.Series, lines: Lines) -> pl.Series:
+        is_smb = events.eq_missing("smb")
+        # A plugin that has taken SMB over gets all of it.
+        if self.roles.requests.kinds.get("smb") == "smb" and is_smb.any():
+            for event, key in _INSIDE_SMB.items():
+                events = events.set(is_smb & pl.Series(lines.matching(key)), event)
+        return events
 
 
-def _add(
-    parsed: streamdet.Parsed,
-    maker: BatchMaker,
-    lines: Lines,
-    cells: Cells,
-    chosen: np.ndarray,
-    *,
-    is_dns: bool,
-) -> None:
+def _chosen(maker: BatchMaker, lines: Lines, cells: Cells, chosen: np.ndarray) -> tuple[Lines, Cells]:
     wanted = (*maker.columns, *_PORTS.values())
-    lines, cells = lines.keep(chosen, {name: cells[name] for name in wanted if name in cells})
-    cells = _from_the_client(cells) if is_dns else cells
+    return lines.keep(chosen, {name: cells[name] for name in wanted if name in cells})
+
+
+def _add(parsed: streamdet.Parsed, maker: BatchMaker, lines: Lines, cells: Cells, event: str) -> None:
+    if event in _SERVER_PORTS:
+        cells = _from_the_client(cells, _SERVER_PORTS[event])
+    if event in OUTCOMES:
+        cells = cells | OUTCOMES[event][1](cells)
     maker.add(parsed, lines, cells, lines.reader(JsonRows.record), lambda text: text)
 
 
-def _from_the_client(cells: Cells) -> Cells:
-    """Some versions log an answer as coming from the server."""
+def _from_the_client(cells: Cells, port: int) -> Cells:
     src, dst = (cells[name].cast(pl.Float64, strict=False).to_numpy() for name in _PORTS.values())
-    return turned(cells, (src == _DNS_PORT) & (dst != _DNS_PORT), _ENDS)
+    return turned(cells, (src == port) & (dst != port), {**_ENDS, **_PORTS})

@@ -3,8 +3,14 @@
 import streamdet
 from streamdet_plugins.kinds.events import Access, Dns, Http, Other, Syslog, Tls
 from streamdet_plugins.kinds.flow import Firewall, Flow
+from streamdet_plugins.kinds.remote import Kerberos, Ntlm, Rdp, Rpc, Smb, Ssh, Vnc
+from streamdet_plugins.kinds.verdicts import IdsAlert, Notice
 
 
 @streamdet.hookimpl
 def streamdet_kinds() -> list[type[streamdet.Kind]]:
-    return [Flow, Firewall, Dns, Http, Tls, Access, Syslog, Other]
+    return [
+        *(Flow, Firewall, Dns, Http, Tls, Access, Syslog, Other),
+        *(Smb, Rpc, Kerberos, Ntlm, Ssh, Rdp, Vnc),
+        *(IdsAlert, Notice),
+    ]

@@ -50,9 +50,11 @@ class Health:
         kinds = self.engine.get("kinds", {}).values()
         if not kinds:
             state = "waiting for records"
-        elif any(kind["detectors"] for kind in kinds):
+        elif any(kind["detectors"] for kind in kinds) or not (
+            ranked := [one for one in kinds if one["warm_up"]]
+        ):
             state = "watching"
-        elif (share := max(kind["records"] / kind["warm_up"] for kind in kinds)) < 1:
+        elif (share := max(kind["records"] / kind["warm_up"] for kind in ranked)) < 1:
             state = f"warming up {share:.0%}"
         else:
             state = "not scoring"

@@ -27,8 +27,8 @@ def requests_of(
             wanted += [(kind, behaviour.fields) for kind in _listed(behaviour.kinds)]
     fields: dict[str, dict[str, tuple[str, ...]]] = {}
     for kind, more in wanted:
+        known = fields.setdefault(kind, {})
         for name, columns in columns_by_field(more).items():
-            known = fields.setdefault(kind, {})
             known[name] = tuple(dict.fromkeys((*known.get(name, ()), *columns)))
     kinds = {one: name for name, kind in registry.kinds.items() for one in _listed(kind.logs)}
     return Requests(kinds, fields, tuple(_message_parsers(registry, messages)))

@@ -55,7 +55,9 @@ class FeatureSet:
         names = {kind.name} if kind else {_ANY_TABLE, first.kind} - {one.cls.name for one in plugins.kinds}
         chosen = [one for one in plugins.behaviours if not names.isdisjoint(one.cls.kinds)]
         self.behaviours = [made for one in chosen if (made := self._made(one.cls, one.options))]
-        if kind and not self.behaviours:
+        self.is_ranked = not kind or bool(self.behaviours)
+        """Without a feature to rank by, a kind needs no window, fit or warm-up."""
+        if not self.is_ranked:
             self.behaviours = [_Nothing()]
         own = self.table.features if self.table else ()
         self.first_behaviour = len(own)

@@ -78,7 +78,9 @@ def _lag(status: dict[str, Any]) -> str:
 
 def _models(kind: str, lane: dict[str, Any], *, has_times: bool) -> Iterator[tuple[str, str]]:
     title = f"Models: {kind}"
-    if lane["records_since_fit"] is None:
+    if not lane["warm_up"]:
+        yield title, "none needed"
+    elif lane["records_since_fit"] is None:
         yield title, f"warming up, {lane['records']:,} of {lane['warm_up']:,} records seen"
     else:
         yield title, ", ".join(lane["detectors"]) or "no detector is scoring"

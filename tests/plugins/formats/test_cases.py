@@ -76,7 +76,7 @@ def test_zeek_json_styles_come_out_alike():
 
 def test_eve_goes_by_event_type_and_times_flows_from_their_start():
     result = case("eve-mixed-types.jsonl")
-    assert result.kinds == ["flow", "dns", "dns", "other", "other", "other", "tls", "flow"]
+    assert result.kinds == ["flow", "dns", "dns", "other", "ids_alert", "other", "tls", "flow"]
     assert [result.fields[at]["name"] for at in (1, 2, 6)] == [
         "a.example.net",
         "b.example.net",

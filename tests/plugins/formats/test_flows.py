@@ -124,7 +124,9 @@ def test_zeek_json_logs_may_share_a_stream_and_match_their_tsv():
     other = {"_path": "weird", "ts": T0, "id.orig_h": A, "name": "bad_checksum"}
     result = decode("\n".join(map(json.dumps, [*records, other])))
     assert (result.kinds[:-1], result.fields[:-1], result.table[:-1]) == (tsv.kinds, tsv.fields, tsv.table)
-    assert (result.kinds[-1], result.table[-1]) == ("zeek-weird", {"name": "bad_checksum"})
+    assert (result.kinds[-1], result.table[-1]) == ("other", None)
+    asked_for = decode(json.dumps(other), entity="id.orig_h")
+    assert (asked_for.kinds, asked_for.table) == (["zeek-weird"], [{"name": "bad_checksum"}])
 
 
 def test_a_flow_field_that_first_appears_late_is_read():

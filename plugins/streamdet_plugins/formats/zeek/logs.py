@@ -47,7 +47,7 @@ TELLTALES = {
     "x509": ("certificate.serial",),
     "dhcp": ("msg_types",),
 }
-# Used only for a log that a `Kind` names. Without one it is a part of the table `zeek-other`.
+# Used only for a log that a `Kind` names. Without one it is a part of the log `other`.
 _KIND_TELLTALES = {
     "kerberos": ("request_type", "forwardable", "renewable"),
     "dce_rpc": ("named_pipe", "endpoint", "operation"),
@@ -56,6 +56,7 @@ _KIND_TELLTALES = {
     "tunnel": ("tunnel_type",),
     "smb_files": ("times.modified", "times_modified", "prev_name"),
     "rdp": ("security_protocol", "keyboard_layout", "cert_count"),
+    "rfb": ("client_major_version", "server_major_version"),
     "smtp": ("helo", "mailfrom", "rcptto"),
     "ftp": ("reply_code", "data_channel.passive"),
     "sip": ("request_from", "call_id"),
@@ -66,6 +67,8 @@ _KIND_TELLTALES = {
 }
 OTHER = "other"
 _KINDS = {"conn": "flow", "dns": "dns", "http": "http", "ssl": "tls"}
+# Only signs read these kinds, so their records have no rank that a label could be tested against.
+_UNRANKED = ("smb", "rpc", "kerberos", "ntlm", "ssh", "rdp", "vnc", "notice")
 _USUAL = {
     **{"time": "ts", "src": "id.orig_h", "dst": "id.resp_h"},
     **{"src_port": "id.orig_p", "dst_port": "id.resp_p", "proto": "proto"},
@@ -90,12 +93,24 @@ def telltales(roles: streamdet.Roles) -> dict[str, tuple[str, ...]]:
     return found
 
 
+def _is_wanted_as_table(log: str, names: list[str], roles: streamdet.Roles) -> bool:
+    """Left alone, a table of NTP's polls would alert on nonsense. So someone has to ask for it."""
+    kind = roles.requests.kinds.get(log)
+    # With `--train` the label is the history's, and says nothing of this log.
+    is_labelled = roles.label is not None and (not roles.label_is_optional or roles.label in names)
+    if kind is not None:
+        return is_labelled and kind in _UNRANKED
+    return is_labelled or roles.entity is not None or f"zeek-{log}" in roles.requests.fields
+
+
 def maker_for(
     log: str, types: Mapping[str, str], roles: streamdet.Roles, *, sparse: bool = False
 ) -> BatchMaker:
     """`types` has Zeek's type for each column. The maker may want usual columns that are not among them."""
-    if log not in _KINDS and (maker := BatchMaker.of_log(log, _USUAL, list(types), roles, sparse=sparse)):
-        return maker
+    names = list(types)
+    if log not in _KINDS and not _is_wanted_as_table(log, names, roles):
+        maker = BatchMaker.of_log(log, _USUAL, names, roles, sparse=sparse)
+        return maker or BatchMaker(OTHER, {"time": "ts"} if "ts" in names else {}, names, roles)
     if log in KNOWN and log != "conn":
         types = {**KNOWN[log], **types}
     columns = {name: "id" if "[" in type_ else _TYPES.get(type_, "text") for name, type_ in types.items()}

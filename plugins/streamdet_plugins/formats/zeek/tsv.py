@@ -128,7 +128,7 @@ def _stock_conn_header(row: str) -> _Header | None:
 
 
 class ZeekTsv(streamdet.Format):
-    """Zeek's tab-separated logs: conn, dns, http, ssl and those of any `Kind`, and the others as tables."""
+    """Zeek's tab-separated logs: conn, dns, http, ssl and those of any `Kind`, and the rest only counted."""
 
     name = "zeek"
 
