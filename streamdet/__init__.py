@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from streamdet._api.message import MessageParser
     from streamdet._api.options import Options
     from streamdet._api.records import Records, Tracker
+    from streamdet._api.sign import Sign
     from streamdet._api.sink import DeliveryError, Sink
     from streamdet._api.source import BacklogFile, Chunk, Source
     from streamdet._text.escaping import printable
@@ -51,6 +52,7 @@ __all__ = [
     "Rhythm",
     "Roles",
     "Seen",
+    "Sign",
     "Sink",
     "SitOut",
     "Source",
@@ -86,6 +88,7 @@ _HOMES = {
     "Rhythm": ".counting._counters",
     "Roles": "._api.format",
     "Seen": ".counting._counters",
+    "Sign": "._api.sign",
     "Sink": "._api.sink",
     "SitOut": "._api.detector",
     "Source": "._api.source",

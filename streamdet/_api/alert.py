@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -48,6 +49,11 @@ class Alert:
     """The `id` of the alert that opened the incident."""
     fields: dict[str, Any] = field(default_factory=dict, compare=False)
     """The record's common fields, as in `Batch.fields`, for encodings with a schema of their own."""
+    findings: Sequence[dict[str, Any]] = ()
+    """Its strongest signs, at most ten: `time`, `behaviour`, `summary`, `technique` and `record`."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "findings", list(self.findings))  # as JSON gives them back
 
     @property
     def severity(self) -> Severity:

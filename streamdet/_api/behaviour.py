@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+Stage = Literal["discovery", "access", "delivery", "control", "persistence", "movement", "theft", "impact"]
+
+
 class BehaviourOptions(Options):
     enabled: bool = True
     minimum: float = Field(0, ge=0, description="Values below this count as nothing")
@@ -67,13 +70,20 @@ class Behaviour(WithCounters, Component):
     scope: ClassVar[Sequence[str]] = ()
     """The fields that it is counted by, besides the entity. An `ok` verdict excuses only those values."""
 
+    stage: ClassVar[Stage | None] = None
+    """The part of an intrusion that it would be. Different stages on one host reinforce one another."""
+    technique: ClassVar[str] = ""
+    """Its number in MITRE ATT&CK, such as `T1046`."""
+    alerts_alone: ClassVar[bool] = True
+    """False for what only adds to a host's case."""
+
     def __init_subclass__(cls) -> None:
         # Every behaviour can be switched off, whatever its own options derive from.
         if issubclass(cls.Options, Options) and not issubclass(cls.Options, BehaviourOptions):
             bases = (BehaviourOptions,) if cls.Options is Options else (cls.Options, BehaviourOptions)
             cls.Options = type("Options", bases, {"__module__": cls.__module__})
-        for name in ("kinds", "cites", "gives_way_to", "scope"):
-            if isinstance(one := getattr(cls, name), str):  # ("dns") is an easy slip
+        for name in ("kinds", "cites", "gives_way_to", "scope", "rated_by"):
+            if isinstance(one := getattr(cls, name, ()), str):  # ("dns") is an easy slip
                 setattr(cls, name, (one,))
 
     def measure(self, records: Records) -> Count | np.ndarray | pl.Series:

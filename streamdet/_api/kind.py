@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from streamdet._api.options import Component
-from streamdet._api.records import Records, WithCounters
+from streamdet._api.records import Records, Tracker, WithCounters
 from streamdet.counting._counters import Count, Tally
 
 Fields = Sequence[str] | Mapping[str, str | Sequence[str]]
@@ -32,6 +32,12 @@ class Kind(WithCounters, Component):
     `Batch` gets its usual type, and any other is text."""
     adopts: ClassVar[Sequence[str]] = ()
     """A batch of a kind that no plugin declares is read as this one, if it has all these fields."""
+    order: ClassVar[int] = 0
+    """Of the batches that cover one stretch of time, those of lower kinds are read first."""
+    trackers: ClassVar[Sequence[type[Tracker[Any]]]] = ()
+    """Those that must see all its records, whether or not a behaviour asks."""
+    is_relayed: ClassVar[bool] = False
+    """The destination only passes things on, as a resolver does, and is not the peer."""
 
     recent = Tally("10m", 1 << 17)
 

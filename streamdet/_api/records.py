@@ -23,6 +23,8 @@ class Records(Protocol):
     kind: str
     clock: np.ndarray
     """Seconds of event time since the first record of this kind. It never goes back."""
+    position: np.ndarray
+    """Each record's number among those of all kinds."""
     entities: np.ndarray
     """A key for whom each record is about."""
 
@@ -85,6 +87,9 @@ class Tracker(WithCounters, Generic[_Result]):
 
     name: ClassVar[str]
     """Its counters are saved under this."""
+    across_kinds: ClassVar[bool] = False
+    """All kinds share one instance. It gets the batches of a stretch of time in their kinds' `order`, each
+    whole, so it should give a record only what had been logged before its `position`."""
 
     def measure(self, records: Records) -> _Result:
         raise NotImplementedError

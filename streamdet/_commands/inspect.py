@@ -28,6 +28,7 @@ class _Kind:
     common_fields: list[str]
     roles: dict[str, str]
     features: list[str]
+    signs: list[str]
     records: int = 0
     earliest: float | None = None
     latest: float | None = None
@@ -36,8 +37,15 @@ class _Kind:
     def of(cls, batch: Batch, session: Session) -> _Kind:
         from streamdet._engine.features.feature_set import FeatureSet
 
-        names = FeatureSet(batch, session.config.settings(), session.config.plugins(session.registry)).names
-        return cls(list(batch.record(0)), batch.fields.columns, dict(batch.sources), names)
+        found = FeatureSet(batch, session.config.settings(), session.config.plugins(session.registry))
+        names = found.names if found.has_window else []
+        return cls(
+            list(batch.record(0)),
+            batch.fields.columns,
+            dict(batch.sources),
+            names,
+            [one.name for one in found.signs],
+        )
 
     def add(self, batch: Batch) -> None:
         self.records += len(batch)
@@ -114,6 +122,8 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
         roles = [role if role == column else f"{role} = {column}" for role, column in kind["roles"].items()]
         yield _row("understood", ", ".join(roles or kind["common_fields"]) or "no time or address")
         yield _row("features", ", ".join(kind["features"]) or "none")
+        if kind["signs"]:
+            yield _row("signs", ", ".join(kind["signs"]))
 
 
 def _row(label: str, text: str) -> str:

@@ -33,7 +33,7 @@ def scan(session: Session, files: Sequence[str], top: int | None = None) -> None
         if not streaming:
             unsent = _send(outputs, engine.top(top) if top else engine.incidents())
         outputs.finish()
-        if not has_scored:  # "0 incidents" would read as an all-clear
+        if not (has_scored or outputs.sent):  # "0 incidents" would read as an all-clear
             result = "none of them scored"
         elif top:
             result = f"listed the top {outputs.sent}"

@@ -114,8 +114,11 @@ def sum_up(intake: Intake, engine: Engine, result: str = "") -> None:
                 "--train holds %s records, but the input had none; a table must have the same columns.", kind
             )
         elif seen <= needed:
-            log.warning(
-                "%s records: none was scored; warm-up takes %d and there were %d.", kind, needed, seen
+            has_signs = engine.status()["kinds"][kind]["signs"]
+            log.log(
+                logging.INFO if has_signs else logging.WARNING,
+                "%s records: none was scored%s; warm-up takes %d and there were %d.",
+                *(kind, " by the detectors, only read for signs" if has_signs else "", needed, seen),
             )
     line_counts = intake.line_counts
     rejected = f"{counted(line_counts.rejected, 'line')} rejected" if line_counts.rejected else ""

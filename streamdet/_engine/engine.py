@@ -9,9 +9,11 @@ import numpy as np
 from streamdet._api.alert import Alert
 from streamdet._api.format import Batch
 from streamdet._engine.alerts.alerter import Alerter
+from streamdet._engine.alerts.updates import IncidentChanges
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.clock import Timeline
 from streamdet._engine.evidence.keeper import EvidenceKeeper
+from streamdet._engine.features.trackers import Trackers
 from streamdet._engine.lane import Lane, ScoredBatch
 from streamdet._engine.models.refit import Submit
 from streamdet._engine.models.verdicts import Verdict
@@ -43,7 +45,7 @@ class Engine:
         self._too_many_kinds = False
         self._alerter = Alerter(settings)
         self._verdicts: Sequence[Verdict] = ()
-        self._store = Store()
+        self._store, self._shared, self._seen = Store(), Trackers(), 0
 
     @property
     def is_muted(self) -> Callable[[Alert, dict[str, Any]], bool]:
@@ -57,6 +59,7 @@ class Engine:
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         """Replace all the verdicts. An `ok` acts at once, and a `bad` with the refit that this starts."""
         self._verdicts = verdicts
+        self._alerter.cases.set_verdicts(verdicts)
         for lane in self._lanes.values():
             lane.set_verdicts(verdicts)
 
@@ -67,19 +70,25 @@ class Engine:
 
     def process(self, batches: Sequence[Batch], *, quiet: bool = False) -> Outcome:
         """Score, then learn, one piece of input, whose `lines` give its order. `quiet` raises no alert."""
-        scored = []
-        for batch in filter(len, batches):
-            lane = self._lane(batch)
-            if lane and not lane.seen:
+        batches, timeline = [batch for batch in batches if len(batch)], Timeline.of(batches)
+        lanes, scored = [self._lane(batch) for batch in batches], [ScoredBatch(batch) for batch in batches]
+        working = [(at, lane) for at, lane in enumerate(lanes) if lane]
+        for at, lane in sorted(working, key=lambda one: one[1].feature_set.kind.order):
+            if not lane.seen:
                 lane.resume(self._store, self.patience_s)
-            scored.append(lane.process(batch, self.patience_s) if lane else ScoredBatch(batch))
-        evidence = [gathered for scored_batch in scored for gathered in scored_batch.evidence]
-        return Outcome(self._alerter.decide(evidence, Timeline.of(batches), quiet=quiet), scored)
+            lines = batches[at].lines
+            places = np.searchsorted(timeline.lines, lines) if len(batches) > 1 else np.arange(len(lines))
+            scored[at] = lane.process(batches[at], self._seen + places, self.patience_s)
+        self._seen += len(timeline.lines)
+        return self._decide(Outcome(IncidentChanges(), scored), timeline, quiet=quiet)
 
     def checkpoint(self) -> Checkpoint:
         """What has changed since the last one that was committed. Store checkpoints in the order taken."""
         out = Checkpoint()
-        self._store.save_json(out, "alarm", self._alerter.state())
+        self._alerter.save(self._store, out)
+        self._store.save_json(out, "shared/seen", self._seen)
+        for name, part in self._shared.saved():
+            self._store.save(out, f"shared/{name}", part)
         for lane in self._lanes.values():
             lane.save(self._store, out)
         return self._store.finish(out)
@@ -87,8 +96,9 @@ class Engine:
     def restore(self, saved: Mapping[str, bytes]) -> None:
         """Before the first batch. Each kind resumes, and refits, when its next record comes."""
         self._store.open(saved)
-        if state := self._store.load_json("alarm"):
-            self._alerter.restore(state)
+        self._alerter.load(self._store)
+        self._seen = self._store.load_json("shared/seen") or 0
+        self._shared.load = lambda name, part: self._store.load(f"shared/{name}", part)
 
     def incidents(self) -> list[Alert]:
         return self._alerter.incidents.strongest_first()
@@ -101,14 +111,22 @@ class Engine:
         """By kind: the records seen, and the records needed before scoring starts."""
         return {kind: (lane.seen, lane.warm_up) for kind, lane in self._lanes.items()}
 
+    def troubles(self) -> list[str]:
+        """How behaviours and kinds have failed."""
+        return [trouble for lane in self._lanes.values() for trouble in lane.feature_set.troubles.values()]
+
     def status(self) -> dict[str, Any]:
         return {
             "kinds": {kind: lane.status() for kind, lane in self._lanes.items()},
             **self._alerter.status(),
         }
 
+    def _decide(self, outcome: Outcome, timeline: Timeline, *, quiet: bool) -> Outcome:
+        evidence = [gathered for one in outcome.scored for gathered in one.evidence]
+        return Outcome(self._alerter.decide(evidence, outcome.hits, timeline, quiet=quiet), outcome.scored)
+
     def _new_lane(self, first: Batch, evidence: EvidenceKeeper) -> Lane:
-        return Lane(first, self._settings, self._plugins, self._submit, evidence)
+        return Lane(first, self._settings, self._plugins, self._submit, evidence, self._shared)
 
     def _lane(self, batch: Batch) -> Lane | None:
         if batch.kind not in self._lanes:

@@ -14,6 +14,7 @@ import numpy as np
 from streamdet._api.format import Batch
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.evidence.keeper import EvidenceKeeper
+from streamdet._engine.features.trackers import Trackers
 from streamdet._engine.lane import REPLAY_PATIENCE_S, Lane
 from streamdet._engine.models.refit import Submit
 from streamdet._engine.models.window import Draw
@@ -26,9 +27,15 @@ _TOKEN_REFERENCE_ROWS = 32
 
 class ExactLane(Lane):
     def __init__(
-        self, first: Batch, settings: Settings, plugins: Plugins, submit: Submit, evidence: EvidenceKeeper
+        self,
+        first: Batch,
+        settings: Settings,
+        plugins: Plugins,
+        submit: Submit,
+        evidence: EvidenceKeeper,
+        shared: Trackers,
     ) -> None:
-        super().__init__(first, settings, plugins, submit, evidence)
+        super().__init__(first, settings, plugins, submit, evidence, shared)
         spans = (one and [one.amount, one.unit] for one in (settings.window, settings.refit_every))
         self._terms: list[Any] = [self.feature_set.names, *spans]
         self._name = f"{first.kind}/seam"

@@ -18,7 +18,9 @@ from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.evidence.scored import ScoredRows
 from streamdet._engine.features.feature_set import FeatureSet
+from streamdet._engine.features.hits import Hits
 from streamdet._engine.features.rows import Rows
+from streamdet._engine.features.trackers import Trackers
 from streamdet._engine.models.ensemble import DetectorFailed
 from streamdet._engine.models.new_features import NewFeatures
 from streamdet._engine.models.refit import Refitter, Submit
@@ -43,6 +45,7 @@ class ScoredBatch:
     batch: Batch
     runs: list[ScoredRows] = field(default_factory=list)
     evidence: list[EvidenceUpdate] = field(default_factory=list)
+    hits: Hits | None = None
 
     def surprises(self, detector: str | None = None) -> np.ndarray:
         """One detector's, or the fused. NaN where there is none."""
@@ -56,13 +59,19 @@ class ScoredBatch:
 
 class Lane:
     def __init__(
-        self, first: Batch, settings: Settings, plugins: Plugins, submit: Submit, evidence: EvidenceKeeper
+        self,
+        first: Batch,
+        settings: Settings,
+        plugins: Plugins,
+        submit: Submit,
+        evidence: EvidenceKeeper,
+        shared: Trackers,
     ) -> None:
         self.kind, self.seen, self.saved_at = first.kind, 0, 0
         self._evidence = evidence
         self._specialists = [choice.cls.name for choice in plugins.detectors if choice.cls.cumulative]
         self._new_feature_set = partial(FeatureSet, first, settings, plugins)
-        self.feature_set = self._new_feature_set()
+        self.feature_set = self._new_feature_set(shared)
         self._history_features: FeatureSet | None = None
         if not (features := self.feature_set.features):
             raise UsageError(
@@ -75,6 +84,11 @@ class Lane:
         self.new_features: NewFeatures | None = None
         self._window_was_filled = False
         self._now = 0.0
+
+    @property
+    def warm_up(self) -> int:
+        """The records needed before detectors score. Signs need none."""
+        return self.schedule.warm_up if self.feature_set.has_window else 0
 
     def save(self, store: Store, out: Checkpoint) -> None:
         if (seen := self.seen) == self.saved_at:
@@ -93,7 +107,7 @@ class Lane:
             store.save_array(out, f"{self.kind}/new_features", self.new_features.values())
         for name, part in (*self.feature_set.saved(), *self._saved()):
             store.save(out, f"{self.kind}/{name}", part)
-        for side, rows in self.window.held().items():
+        for side, rows in self.window.held().items() if self.feature_set.has_window else ():
             if self._window_was_filled:
                 store.rewrite_sample(f"{self.kind}/window/{side}")
             store.save_sample(out, f"{self.kind}/window/{side}", rows)
@@ -102,7 +116,7 @@ class Lane:
 
     def resume(self, store: Store, patience_s: float | None) -> None:
         """Take up what was saved, if anything, and refit from its window."""
-        if self.load(store) and self.feature_set.is_ranked:
+        if self.load(store) and self.feature_set.has_window:
             self._refit_or_swap(self._now, patience_s)
 
     def load(self, store: Store) -> bool:
@@ -116,11 +130,11 @@ class Lane:
             self._load(store, name, part)
         sides = {side: store.load_sample(f"{self.kind}/window/{side}") for side in self.window.samples}
         held = {side: rows for side, rows in sides.items() if rows is not None}
+        if not self.feature_set.has_window:
+            return True
         known = {name: at for at, name in enumerate(saved["features"]) if name not in saved.get("new", ())}
         columns = [known.get(name, -1) for name in self.feature_set.names]
-        if not self.feature_set.is_ranked:
-            held = {}
-        elif len(held) < len(sides) or max(columns) < 0:
+        if len(held) < len(sides) or max(columns) < 0:
             _log.warning("%s records: their features have changed, so the window warms up again", self.kind)
             held = {}
         else:
@@ -153,15 +167,12 @@ class Lane:
         if self.refitter.ensemble:
             self.schedule.hurry(self.seen)
 
-    @property
-    def warm_up(self) -> int:
-        return self.schedule.warm_up if self.feature_set.is_ranked else 0
-
     def status(self) -> dict[str, Any]:
         ensemble, schedule = self.refitter.ensemble, self.schedule
         return {
             "records": self.seen,
             "warm_up": self.warm_up,
+            "signs": len(self.feature_set.signs),
             "detectors": [member.name for member in ensemble.members] if ensemble else [],
             "records_since_fit": self.seen - schedule.last_refit if ensemble else None,
             "seconds_since_fit": round(self._now - schedule.last_refit_s) if ensemble else None,
@@ -172,13 +183,13 @@ class Lane:
         self._history_features = self._history_features or self._new_feature_set()
         self.refitter.examples.add(self._history_features.extract(batch).matrix, is_attack)
 
-    def process(self, batch: Batch, patience_s: float | None) -> ScoredBatch:
+    def process(self, batch: Batch, position: np.ndarray, patience_s: float | None) -> ScoredBatch:
         self._history_features = None
         if patience_s is not None:
             self._swap_if_ready()
-        rows = self.feature_set.extract(batch)
-        scored_batch = ScoredBatch(batch)
-        if not self.feature_set.is_ranked:
+        rows = self.feature_set.extract(batch, position)
+        scored_batch = ScoredBatch(batch, hits=rows.hits)
+        if not self.feature_set.has_window:
             self.seen, self._now = self.seen + len(batch), float(rows.clock[-1])
             return scored_batch
         start = 0

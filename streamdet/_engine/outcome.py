@@ -7,7 +7,9 @@ import polars as pl
 
 from streamdet._api.alert import Alert
 from streamdet._engine.alerts.updates import IncidentChanges, IncidentUpdate
+from streamdet._engine.evidence.findings import CASE
 from streamdet._engine.evidence.scored import ScoredRows
+from streamdet._engine.features.hits import Hits
 from streamdet._engine.lane import ScoredBatch
 from streamdet._engine.models.ensemble import rank_of
 
@@ -27,6 +29,10 @@ class Outcome:
     def runs(self) -> list[ScoredRows]:
         """Empty if no record was scored."""
         return [run for scored_batch in self.scored for run in scored_batch.runs]
+
+    @property
+    def hits(self) -> list[Hits]:
+        return [one.hits for one in self.scored if one.hits]
 
     @property
     def updates(self) -> list[IncidentUpdate]:
@@ -52,7 +58,13 @@ class Outcome:
     def involved(self) -> pl.DataFrame:
         """One row per strange record of an incident: whose it is, when, how strange and with whom."""
         incident_of = self.changes.incident_of
-        frames = [pl.DataFrame(schema={**_INVOLVED, "incident": pl.String, "surprise": pl.Float64})]
+        of_cases = [
+            (*map(one.fields.get, _INVOLVED), one.incident, one.alert.surprise)
+            for one in self.updates
+            if one.example["kind"] == CASE
+        ]
+        schema = {**_INVOLVED, "incident": pl.String, "surprise": pl.Float64}
+        frames = [pl.DataFrame(of_cases, schema=schema, orient="row", strict=False)]
         for scored_batch in self.scored:
             members = [
                 one for gathered in scored_batch.evidence for one in gathered.members if one[0] in incident_of

@@ -1,13 +1,12 @@
 """The engine in two halves, for running on many machines. Spark uses nothing else of the engine.
 
     each shard:  saved blobs + batches -> `Shard.score` -> `ShardReport`s + saved blobs
-    one place:   saved JSON + reports  -> `Decider.decide` -> `Decision`s + saved JSON
+    one place:   saved blobs + reports -> `Decider.decide` -> `Decision`s + saved blobs
 
 A shard gets all the records of its entities. Both halves can be rebuilt from what they saved at any time,
 and then go on as if they had never stopped.
 """
 
-import json
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -20,10 +19,12 @@ from streamdet._api.alert import Alert
 from streamdet._api.format import Batch
 from streamdet._engine.alerts.alerter import Alerter
 from streamdet._engine.alerts.updates import IncidentChanges
+from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.clock import Timeline
 from streamdet._engine.engine import Engine
 from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.exact_lane import ExactLane
+from streamdet._engine.features.hits import Hits
 from streamdet._engine.lane import Lane
 from streamdet._engine.models.examples import Examples
 from streamdet._engine.models.verdicts import Verdict
@@ -48,6 +49,7 @@ class ShardReport:
 
     timeline: Timeline
     evidence: list[EvidenceUpdate]
+    hits: list[Hits]
     involved: pl.DataFrame
     """As `Outcome.involved`, with an episode's place in `episodes` for its incident."""
     episodes: list[Any]
@@ -69,22 +71,30 @@ class Shard(Engine):
         return outcome, ShardReport(
             Timeline.of(batches),
             [_of_shard(number, one) for one in evidence if one.findings or one.counts],
+            outcome.hits,
             Outcome(places, outcome.scored).involved(),
             [(number, episode) for episode in episodes],
         )
 
     def save_to(self, blobs: MutableMapping[str, bytes]) -> None:
-        checkpoint = self.checkpoint()
-        for name in checkpoint.delete:
-            del blobs[name]
-        blobs.update(checkpoint.put)
-        checkpoint.committed()
+        _apply(self.checkpoint(), blobs)
+
+    def _decide(self, outcome: Outcome, timeline: Timeline, *, quiet: bool) -> Outcome:
+        """What is scored for a decider is left to it."""
+        return outcome if quiet else super()._decide(outcome, timeline, quiet=quiet)
 
     def _new_lane(self, first: Batch, evidence: EvidenceKeeper) -> Lane:
-        lane = ExactLane(first, self._settings, self._plugins, self._submit, evidence)
+        lane = ExactLane(first, self._settings, self._plugins, self._submit, evidence, self._shared)
         if first.kind in self.history:
             lane.refitter.examples = deepcopy(self.history[first.kind])
         return lane
+
+
+def _apply(checkpoint: Checkpoint, blobs: MutableMapping[str, bytes]) -> None:
+    for name in checkpoint.delete:
+        blobs.pop(name, None)
+    blobs.update(checkpoint.put)
+    checkpoint.committed()
 
 
 def _of_shard(number: int, one: EvidenceUpdate) -> EvidenceUpdate:
@@ -114,26 +124,34 @@ class Decider:
     """The findings of all shards meet one clock, one set of incidents and one budget."""
 
     def __init__(
-        self, settings: Settings, saved: bytes | None, is_muted: Callable[[Alert, dict[str, Any]], bool]
+        self,
+        settings: Settings,
+        saved: Mapping[str, bytes],
+        verdicts: Sequence[Verdict],
+        is_muted: Callable[[Alert, dict[str, Any]], bool],
     ) -> None:
-        self._alerter = Alerter(settings)
+        self._alerter, self._store = Alerter(settings), Store()
         self._alerter.incidents.is_muted = is_muted
-        if saved:
-            self._alerter.restore(json.loads(saved))
+        self._alerter.cases.set_verdicts(verdicts)
+        self._store.open(saved)
+        self._alerter.load(self._store)
 
     def decide(self, reports: Sequence[ShardReport], *, quiet: bool) -> Decision:
         """`reports` are those of all shards on one piece of input."""
         evidence = [gathered for report in reports for gathered in report.evidence]
         timeline = Timeline.joined(report.timeline for report in reports)
-        changes, frames = self._alerter.decide(evidence, timeline, quiet=quiet), []
+        hits = [one for report in reports for one in report.hits]
+        changes = self._alerter.decide(evidence, hits, timeline, quiet=quiet)
+        frames = [Outcome(changes, []).involved()]
         for report in reports:
             ids = {str(place): changes.incident_of.get(one) for place, one in enumerate(report.episodes)}
             incident = pl.col("incident").replace_strict(ids, default=None, return_dtype=pl.String)
             frames.append(report.involved.with_columns(incident).drop_nulls("incident"))
         return Decision(changes, [], pl.concat(frames))
 
-    def saved(self) -> bytes:
-        return json.dumps(self._alerter.state()).encode()
+    def save_to(self, blobs: MutableMapping[str, bytes]) -> None:
+        self._alerter.save(self._store, out := Checkpoint())
+        _apply(self._store.finish(out), blobs)
 
     def status(self) -> dict[str, float | None]:
         return self._alerter.status()

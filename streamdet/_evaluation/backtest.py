@@ -55,11 +55,9 @@ class Contender:
                     )
                     evidence.append(self.alerter.evidence_of(own.batch.kind).add(own))
         self.parts.append(surprises)
-        line_of = {one.alert.id: one.line for gathered in evidence for one in gathered.findings}
-        alerts = self.alerter.decide(
-            evidence, Timeline.of(scored_batch.batch for scored_batch in outcome.scored)
-        ).alerts
-        self.alerted += [first + int(np.searchsorted(lines, line_of[alert.id])) for alert in alerts]
+        timeline = Timeline.of(scored_batch.batch for scored_batch in outcome.scored)
+        updates = self.alerter.decide(evidence, () if self.detector else outcome.hits, timeline).updates
+        self.alerted += [first + int(np.searchsorted(lines, one.line)) for one in updates if one.spoken]
 
     def _own(self, run: ScoredRows) -> ScoredRows | None:
         whole = run.ensemble

@@ -9,12 +9,11 @@ from typing import Any
 from streamdet._api.alert import Alert
 from streamdet._state.activity import MAX_NAMES, Activity
 from streamdet._state.database import Database, to_json
+from streamdet._text.clipping import clipped
 
 MAX_SAMPLES = 24
 
 _MAX_ALIASES = 64
-_MAX_VALUE_CHARS = 2000
-_MAX_FIELDS = 200
 _SAME_START_S = 600.0
 _PLACE_FIELDS = ("dst", "dst_port", "proto")
 
@@ -36,7 +35,7 @@ class IncidentWriter:
         muted: bool = False,
     ) -> None:
         place = {name: fields[name] for name in _PLACE_FIELDS if fields.get(name) is not None}
-        record = _clipped(alert.record)
+        record = clipped(alert.record)
         strongest = to_json(alert.to_dict() | {"record": record, "fields": place})
         stored = self.stored_id(incident) or self._open(incident, alert, place, strongest)
         self._join_run(stored)
@@ -135,13 +134,3 @@ class IncidentWriter:
             self._database.run(
                 "DELETE FROM samples WHERE incident = ? AND id = ?", [stored, samples[crowded]["id"]]
             )
-
-
-def _clipped(record: dict[str, Any]) -> dict[str, Any]:
-    """A line of a log can be a megabyte long, and an incident keeps two dozen."""
-
-    def clip(value: Any) -> Any:
-        text = value if isinstance(value, str) else to_json(value) if isinstance(value, list | dict) else ""
-        return f"{text[:_MAX_VALUE_CHARS]}…" if len(text) > _MAX_VALUE_CHARS else value
-
-    return {name[:_MAX_VALUE_CHARS]: clip(value) for name, value in list(record.items())[:_MAX_FIELDS]}

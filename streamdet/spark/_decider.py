@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, MutableMapping
 from itertools import groupby
 
-from streamdet._engine.sharding import Decider, Decision
+from streamdet._engine.sharding import Decider, Decision, Verdict
 from streamdet.spark._job import Job
 from streamdet.spark._progress import Progress
 from streamdet.spark._shard import Report
@@ -23,7 +23,8 @@ def decide(
             reports.append(item)
     decider = Decider(
         job.settings,
-        state.get("alarm"),
+        state,
+        [Verdict(*verdict) for verdict in job.verdicts],
         lambda alert, fields: any(mute.rule.matches(alert.to_dict(), fields) for mute in job.mutes),
     )
     reports.sort(key=lambda report: (report.order, report.shard))
@@ -32,5 +33,6 @@ def decide(
         decision = decider.decide([one.found for one in (first, *others)], quiet=first.is_history)
         if decision.updates or decision.counts:
             yield decision
-    state["alarm"], progress.alarm = decider.saved(), decider.status()
+    decider.save_to(state)
+    progress.alarm = decider.status()
     yield progress

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from streamdet._api.behaviour import Behaviour
+from streamdet._api.behaviour import Behaviour, Stage
 from streamdet._api.format import Batch, Roles
 from streamdet._api.kind import Kind, columns_by_field
 from streamdet._api.options import Component
+from streamdet._api.sign import Sign
+from streamdet._daemon import fit_threads
 from streamdet._daemon.config.load import load_config
 from streamdet._daemon.input.decoder_setup import new_decoder
 from streamdet._daemon.plugins.registry import Registry
+from streamdet._engine.features.hits import Hit
+from streamdet._engine.features.sentences import UNKNOWN
 from streamdet._engine.settings import Choice
 from streamdet.testing._contract import Contract
 
@@ -22,6 +27,8 @@ if TYPE_CHECKING:
     from streamdet._engine.features.feature_set import FeatureSet
 
 _PIECES = 16
+_CUT = "its values depend on how the log is cut. Count with a counter, which takes records in order."
+_RESTARTED = "its values change after a restart. Keep what it remembers in counters, which are saved."
 
 
 def check_behaviour(
@@ -41,24 +48,34 @@ def check_behaviour(
     check.require(cls.says or cls.context, "it has no sentence. Give it one in `says`.")
     check.plugins = replace(check.plugins, behaviours=[Choice(cls, check.options)])
     batches = check.batches(sample, 1)
-    own = [batch for batch in batches if cls.name in check.features(batch).names]
+    own = [batch for batch in batches if check.reads(batch)]
     found = ", ".join(dict.fromkeys(batch.kind for batch in batches)) or "none"
     check.require(own, f"the sample has no record of the kinds that it reads. Its kinds are: {found}.")
+    if issubclass(cls, Sign):
+        return _check_sign(check, cls, sample, own[0])
     whole = check.measure([batch for batch in own if batch.kind == own[0].kind])
     check.require(whole.any(), "it measured nothing beyond what it tolerates. Give a sample that shows it.")
 
     pieces = [batch for batch in check.batches(sample, _PIECES) if batch.kind == own[0].kind]
-    check.require(
-        np.allclose(check.measure(pieces), whole, atol=1e-5),
-        "its values depend on how the log is cut. Count with a counter, which takes records in order.",
-    )
-    check.require(
-        np.allclose(check.measure(pieces, restarting=True), whole, atol=1e-5),
-        "its values change after a restart. Keep what it remembers in counters, which are saved.",
-    )
-    kept = [name for name in own[0].fields.columns if name in ("src", "dst")]
-    check.measure([replace(own[0], fields=own[0].fields.select(kept))], "on records that lack its fields, ")
+    check.require(np.allclose(check.measure(pieces), whole, atol=1e-5), _CUT)
+    check.require(np.allclose(check.measure(pieces, restarting=True), whole, atol=1e-5), _RESTARTED)
+    check.measure_without_fields(own[0])
     return check.sentence([batch for batch in own if batch.kind == own[0].kind], int(whole.argmax()))
+
+
+def _check_sign(check: _Check, cls: type[Sign], sample: str, first: Batch) -> str:
+    check.require(0 < cls.prior <= 1, "its `prior` should be a share of hosts' days, above 0 and up to 1.")
+    check.require(
+        cls.stage in (None, *get_args(Stage)), f"its `stage` is none of {', '.join(get_args(Stage))}."
+    )
+    hits = check.hits(sample, 1)
+    check.require(hits, "no record of the sample shows it.")
+    check.require(check.hits(sample, _PIECES) == hits, _CUT)
+    check.require(check.hits(sample, _PIECES, restarting=True) == hits, _RESTARTED)
+    check.measure_without_fields(first)
+    for hit in hits:
+        check.require_whole(hit.summary)
+    return max(hits, key=lambda hit: hit.excess - math.log10(hit.prior)).summary
 
 
 def check_kind(
@@ -93,7 +110,7 @@ class _Check(Contract):
         needs: Iterable[type[Component]],
     ) -> None:
         super().__init__(cls, base, options)
-        self._registry = Registry.installed()
+        self._registry, self._plugin_name = Registry.installed(), cls.name
         for plugin in (*needs, cls):
             for catalogue in self._registry.catalogues.values():
                 if issubclass(plugin, catalogue.base):
@@ -102,6 +119,9 @@ class _Check(Contract):
         self.plugins = self._config.plugins(self._registry)
 
     def batches(self, sample: str, pieces: int) -> list[Batch]:
+        return [batch for batches in self.pieces(sample, pieces) for batch in batches]
+
+    def pieces(self, sample: str, pieces: int) -> list[list[Batch]]:
         data = sample.encode()
         decoder, size = (
             new_decoder("the sample", self._config, self._registry, Roles()),
@@ -109,12 +129,35 @@ class _Check(Contract):
         )
         with self.attempting("reading the sample"):
             parsed = [decoder.feed(data[at : at + size]) for at in range(0, len(data), size)]
-            return [batch for one in (*parsed, decoder.finish()) for batch in one.batches if len(batch)]
+            return [[batch for batch in one.batches if len(batch)] for one in (*parsed, decoder.finish())]
 
     def features(self, first: Batch) -> FeatureSet:
         from streamdet._engine.features.feature_set import FeatureSet
 
         return FeatureSet(first, self._config.settings(), self.plugins)
+
+    def reads(self, batch: Batch) -> bool:
+        features = self.features(batch)
+        return bool(features.signs) or self._plugin_name in features.names
+
+    def hits(self, sample: str, pieces: int, *, restarting: bool = False) -> list[Hit]:
+        """Through the whole engine, as a sign may lean on what other kinds of record have shown."""
+        from streamdet._engine.engine import Engine
+
+        def new_engine() -> Engine:
+            return Engine(
+                self._config.settings(), replace(self.plugins, detectors=()), submit=fit_threads.submit
+            )
+
+        engine, saved, hits = new_engine(), dict[str, bytes](), []
+        for batches in self.pieces(sample, pieces):
+            hits += [hit for found in engine.process(batches).hits for hit in found.hits]
+            self.require(not engine.troubles(), "; ".join(engine.troubles()))
+            if restarting:
+                changes = engine.checkpoint()
+                saved = {name: saved[name] for name in saved.keys() - changes.delete} | changes.put
+                (engine := new_engine()).restore(saved)
+        return sorted(hits, key=lambda hit: hit.line)
 
     def measure(self, batches: Sequence[Batch], when: str = "", *, restarting: bool = False) -> np.ndarray:
         features, values = self.features(batches[0]), []
@@ -126,8 +169,11 @@ class _Check(Contract):
                     features = self._restarted(features, batch)
         return np.concatenate(values)
 
+    def measure_without_fields(self, batch: Batch) -> None:
+        kept = [name for name in batch.fields.columns if name in ("src", "dst")]
+        self.measure([replace(batch, fields=batch.fields.select(kept))], "on records that lack its fields, ")
+
     def sentence(self, batches: Sequence[Batch], place: int) -> str:
-        from streamdet._engine.features.sentences import UNKNOWN
         from streamdet._engine.features.stories import Narrator
 
         features = self.features(batches[0])
@@ -139,8 +185,11 @@ class _Check(Contract):
         row = rows.matrix[place]
         sentence = Narrator(features, batch, rows, place, row, np.zeros_like(row)).summary(len(row) - 1)
         self._require_no_trouble(features, "")
-        self.require(UNKNOWN not in sentence, f"its sentence names a field that the record lacks: {sentence}")
+        self.require_whole(sentence)
         return sentence
+
+    def require_whole(self, sentence: str) -> None:
+        self.require(UNKNOWN not in sentence, f"its sentence names a field that the record lacks: {sentence}")
 
     def _restarted(self, features: FeatureSet, batch: Batch) -> FeatureSet:
         from streamdet._engine.checkpoint.store import Checkpoint, Store

@@ -98,7 +98,10 @@ def test_every_kind_counts_on_as_if_this_release_had_read_it_all(every_kind):
     (upgraded := new_engine()).restore(
         {name: blobs[name] for name in blobs.keys() - first.delete} | first.put
     )
-    for log in Path().glob("*.log"):
+    # Suricata's statistics are only counted.
+    upgraded.process([rest_of(Path("eve.log"))[1]])
+    assert upgraded.warm_up()["other"] == (400, 0)
+    for log in set(Path().glob("*.log")) - {Path("eve.log")}:
         (earlier, rest), unbroken = rest_of(log), new_engine()
         unbroken.process(earlier)
         outcome = upgraded.process([rest])

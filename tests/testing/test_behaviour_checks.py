@@ -1,4 +1,4 @@
-"""Every built-in behaviour keeps the contract, and the checks catch those that do not."""
+"""Built-in behaviours keep the contract, and the checks catch others. Signs are checked with their tests."""
 
 from random import Random
 
@@ -44,7 +44,11 @@ SAMPLES = {
 }
 
 
-@pytest.mark.parametrize("cls", streamdet_behaviours(), ids=lambda cls: cls.name)
+@pytest.mark.parametrize(
+    "cls",
+    [one for one in streamdet_behaviours() if not issubclass(one, streamdet.Sign)],
+    ids=lambda cls: cls.name,
+)
 def test_each_built_in_passes(cls):
     assert check_behaviour(cls, next(SAMPLES[kind] for kind in cls.kinds if kind in SAMPLES))
 

@@ -46,7 +46,7 @@ def _input(health: Health) -> Iterator[Metric]:
 
 def _detection(health: Health) -> Iterator[Metric]:
     engine, kinds = health.engine, health.engine.get("kinds", {})
-    warm_up = {name: min(1.0, kind["records"] / kind["warm_up"]) for name, kind in kinds.items()}
+    warm_up = {name: min(1.0, kind["records"] / (kind["warm_up"] or 1)) for name, kind in kinds.items()}
     working = {name: len(kind["detectors"]) for name, kind in kinds.items()}
     yield _gauge("warm_up_ratio", "Share seen of the records needed before scoring.", warm_up, "kind")
     yield _gauge("detectors", "Detectors that are scoring.", working, "kind")

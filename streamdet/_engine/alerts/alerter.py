@@ -1,18 +1,27 @@
 """From the findings of every kind of record to alerts, by one clock."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
+from streamdet._api.alert import Alert
 from streamdet._engine.alerts.budget import Budget
 from streamdet._engine.alerts.incidents import Incidents
-from streamdet._engine.alerts.updates import IncidentChanges
+from streamdet._engine.alerts.updates import IncidentChanges, IncidentUpdate
+from streamdet._engine.cases.case import DAY_S
+from streamdet._engine.cases.cases import BAR, Cases, hit_of
+from streamdet._engine.cases.telling import alert_of_hit
+from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.clock import Clock, Timeline
-from streamdet._engine.evidence.episodes import Least
+from streamdet._engine.evidence.episodes import Least, evidence_of
+from streamdet._engine.evidence.findings import Finding
 from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.evidence.leaders import Leaders
+from streamdet._engine.features.hits import Hit, Hits
 from streamdet._engine.models.ensemble import MAX_SURPRISE
 from streamdet._engine.settings import Settings
 
@@ -26,6 +35,7 @@ class Alerter:
         self._least = Least(self.budget.floor if self.budget else 0.0, abs(math.log10(least_tail)))
         self._group, self._threshold = settings.group, settings.threshold
         self._clock = Clock()
+        self.cases = Cases(max(BAR, self._least.surprise), self._offer_to_leaders)
         self._keepers: dict[str, EvidenceKeeper] = {}
 
     def evidence_of(self, kind: str) -> EvidenceKeeper:
@@ -33,28 +43,40 @@ class Alerter:
             self._keepers[kind] = EvidenceKeeper(self._least, self.leaders, group=self._group)
         return self._keepers[kind]
 
-    def state(self) -> dict[str, Any]:
+    def save(self, store: Store, out: Checkpoint) -> None:
         budget = self.budget and self.budget.state()
-        return {"clock": self._clock.state(), "incidents": self.incidents.state(), "budget": budget}
+        state = {"clock": self._clock.state(), "incidents": self.incidents.state(), "budget": budget}
+        store.save_json(out, "alarm", state)
+        self.cases.save(store, out)
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self._clock.restore(state.get("clock", {"now": state["incidents"]["now"]}))
-        self.incidents.restore(state["incidents"])
-        if self.budget and state["budget"]:
-            self.budget.restore(state["budget"])
+    def load(self, store: Store) -> None:
+        if state := store.load_json("alarm"):
+            self._clock.restore(state.get("clock", {"now": state["incidents"]["now"]}))
+            self.incidents.restore(state["incidents"])
+            if self.budget and state["budget"]:
+                self.budget.restore(state["budget"])
+        self.cases.load(store)
 
     def decide(
-        self, evidence: Sequence[EvidenceUpdate], timeline: Timeline, *, quiet: bool = False
+        self,
+        evidence: Sequence[EvidenceUpdate],
+        hits: Sequence[Hits],
+        timeline: Timeline,
+        *,
+        quiet: bool = False,
     ) -> IncidentChanges:
-        """For one piece of input. Its findings are taken in the order of their lines."""
+        """For one piece of input. Its findings and hits are taken in the order of their lines."""
         clock, changes = self._clock.advance(timeline.times), IncidentChanges()
-        findings = [finding for gathered in evidence for finding in gathered.findings]
-        for finding in sorted(findings, key=lambda finding: finding.line):
-            self.incidents.now = float(clock[np.searchsorted(timeline.lines, finding.line)])
-            if update := self.incidents.consider(finding, quiet=quiet):
-                changes.updates.append(update)
+        news: list[Finding | Hit] = [finding for gathered in evidence for finding in gathered.findings]
+        if self._group:  # otherwise each record stands alone
+            news += [hit for one in hits for hit in one.hits if not self._is_muted(hit)]
+            self._count_arrivals(hits, timeline, clock)
+        for line, of_line in groupby(sorted(news, key=attrgetter("line")), attrgetter("line")):
+            self.incidents.now = float(clock[np.searchsorted(timeline.lines, line)])
+            changes.updates += filter(None, self._consider(list(of_line), quiet=quiet))
         if len(clock):
             self.incidents.now = float(clock[-1])
+            self.cases.rates.forget(int(clock[-1] // DAY_S))
         grown = {}
         for gathered in evidence:
             for episode, records in gathered.counts.items():
@@ -62,6 +84,37 @@ class Alerter:
                     changes.incident_of[episode], grown[one.opening.id] = one.opening.id, one
         changes.grown = {name: incident.as_it_stands() for name, incident in grown.items()}
         return changes
+
+    def _consider(self, news: list[Finding | Hit], *, quiet: bool) -> Iterator[IncidentUpdate | None]:
+        """All that one record brings."""
+        now, by_host = self.incidents.now, defaultdict[str, list[Hit]](list)
+        for one in news:
+            if isinstance(one, Hit):
+                by_host[one.host].append(one)
+            elif one.alerts_alone or not (self.budget and self._group):
+                yield (update := self.incidents.consider(self.cases.with_signs(one, now), quiet=quiet))
+                if one.alert.entity and self._group and not (update and update.muted):
+                    self.cases.note(hit_of(one), now, was_told=update is not None)
+            elif one.alert.entity and not self.incidents.is_muted(one.alert, one.fields):
+                by_host[one.alert.entity].append(hit_of(one))
+        for hits in by_host.values():
+            if finding := self.cases.add(hits, now):
+                yield (update := self.incidents.consider(finding, quiet=quiet))
+                if update is None:
+                    self.cases.keep_fresh(finding, now)
+
+    def _count_arrivals(self, hits: Sequence[Hits], timeline: Timeline, clock: np.ndarray) -> None:
+        """Ahead of the hits, which only ask about days that are over."""
+        for population, lines in (pair for one in hits for pair in one.arrivals.items() if len(pair[1])):
+            days = clock[np.searchsorted(timeline.lines, lines)] // DAY_S
+            for day, hosts in zip(*np.unique(days, return_counts=True), strict=True):
+                self.cases.rates.arrive(population, int(day), int(hosts))
+
+    def _is_muted(self, hit: Hit) -> bool:
+        return self.incidents.is_muted(alert_of_hit(hit), hit.fields)
+
+    def _offer_to_leaders(self, host: str, weight: float, tell: Callable[[], Alert]) -> None:
+        self.leaders.offer(host, float(evidence_of(weight)), tell)
 
     def status(self) -> dict[str, float | None]:
         budget, now = self.budget, self.incidents.now

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from streamdet._api.alert import Alert, Reason
+from streamdet._engine.cases.telling import MAX_FINDINGS
 from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.figures import Figure
+from streamdet._engine.evidence.findings import CASE
 from streamdet._text.amounts import rounded
 
 
@@ -26,6 +28,8 @@ class Incident:
     """The strongest finding in each kind of log."""
     figures: dict[tuple[str, str], Figure] = field(default_factory=dict)
     """The highest so far, by kind and feature."""
+    stages: set[str] = field(default_factory=set)
+    """Those of an intrusion that its alerts have told."""
     listed: bool = False
     """Heard of since this process started."""
 
@@ -34,12 +38,13 @@ class Incident:
             self.figures[kind, feature] = max(figure, self.figures.get((kind, feature), figure))
 
     def with_other_kinds(self, alert: Alert, kind: str) -> Alert:
-        return _told_together([alert, *(other for name, other in self.by_kind.items() if name != kind)])
+        others = [self.by_kind[name] for name in self._kinds_to_cite(kind)]
+        return _told_together([alert, *others])
 
     def as_it_stands(self) -> Alert:
         """Its strongest findings with their latest figures, under the id and time of its opening."""
         strongest = max(self.by_kind, key=lambda kind: self.by_kind[kind].evidence)
-        alert = _told_together([self._latest(kind) for kind in dict.fromkeys([strongest, *self.by_kind])])
+        alert = _told_together([self._latest(kind) for kind in (strongest, *self._kinds_to_cite(strongest))])
         first = self.opening
         return replace(
             alert, id=first.id, incident=first.id, time=first.time, count=sum(self.counts.values())
@@ -54,6 +59,7 @@ class Incident:
             "counts": list(self.counts.items()),
             "by_kind": {kind: _plain(alert) for kind, alert in self.by_kind.items()},
             "figures": list(self.figures.items()),
+            "stages": sorted(self.stages),
         }
 
     @classmethod
@@ -66,7 +72,15 @@ class Incident:
             dict(map(as_key, state["counts"])),
             {kind: _alert(plain) for kind, plain in state["by_kind"].items()},
             {as_key(key): Figure(*plain) for key, plain in state.get("figures", ())},
+            set(state.get("stages", ())),
         )
+
+    def _kinds_to_cite(self, leading: str) -> list[str]:
+        """A case is a sentence or two already, so only one other joins it."""
+        others = [kind for kind in self.by_kind if kind != leading]
+        if CASE not in (leading, *others):
+            return others
+        return sorted(others, key=lambda kind: (kind != CASE, -self.by_kind[kind].evidence))[:1]
 
     def _latest(self, kind: str) -> Alert:
         alert = self.by_kind[kind]
@@ -81,7 +95,13 @@ class Incident:
 
 def _told_together(alerts: list[Alert]) -> Alert:
     reasons = tuple(reason for one in alerts for reason in one.reasons)
-    return replace(alerts[0], summary="; also, ".join(one.summary for one in alerts), reasons=reasons)
+    findings = {(each["time"], each["summary"]): each for one in alerts for each in one.findings}
+    return replace(
+        alerts[0],
+        summary="; also, ".join(one.summary for one in alerts),
+        reasons=reasons,
+        findings=sorted(list(findings.values())[:MAX_FINDINGS], key=lambda each: each["time"] or ""),
+    )
 
 
 def _plain(alert: Alert) -> dict[str, Any]:

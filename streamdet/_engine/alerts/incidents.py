@@ -3,6 +3,7 @@
 An incident is one entity doing one sort of thing. It speaks once, and again only if it gets much worse;
 another sort of thing from the same entity is news, and opens an incident of its own. But what
 another kind of log shows of that entity at about that time joins it, and its alerts then cite each log.
+A case, made of signs, takes in all that its host does, and speaks again at each new stage.
 """
 
 from collections import OrderedDict, deque
@@ -17,7 +18,7 @@ from streamdet._engine.alerts.updates import IncidentUpdate
 from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.episodes import CALM_S, SPECIALIST_MEMORY_S
 from streamdet._engine.evidence.figures import Figure
-from streamdet._engine.evidence.findings import Finding
+from streamdet._engine.evidence.findings import CASE, Finding
 
 _MAX_INCIDENTS = 10_000
 _MAX_EPISODES_PER_INCIDENT = 64
@@ -41,16 +42,14 @@ class Incidents:
     def consider(self, finding: Finding, *, quiet: bool) -> IncidentUpdate | None:
         """None if the finding neither opens an incident nor belongs to one."""
         alert = finding.alert
-        incident = self._open_incident(finding) or self._seen_in_another_kind(finding)
+        incident = (
+            self._open_incident(finding) or self._case_of(finding) or self._seen_in_another_kind(finding)
+        )
         # A mute that covers an incident's first record covers all of it.
         muted = self.is_muted(alert, finding.fields) or bool(
             incident and self.is_muted(incident.opening, incident.fields)
         )
-        is_news = not quiet and (
-            incident is None
-            or finding.kind not in incident.by_kind
-            or alert.evidence >= _MUCH_WORSE * incident.spoken_evidence
-        )
+        is_news = not quiet and (incident is None or _is_news(incident, finding))
         spoken = is_news and not muted
         if self._budget and not muted:
             topic = finding.topic if self._group else finding.episode
@@ -62,11 +61,14 @@ class Incidents:
         if self._group:
             self._join(incident, finding)
         if spoken:
+            incident.stages |= set(finding.stages)
             incident.spoken_evidence = max(
                 alert.evidence, incident.spoken_evidence, _LEAST_EVIDENCE_TO_WORSEN
             )
         alert = replace(incident.with_other_kinds(alert, finding.kind), incident=incident.opening.id)
-        return IncidentUpdate(alert.incident, alert, spoken, muted, finding.fields, finding.example)
+        return IncidentUpdate(
+            alert.incident, alert, spoken, muted, finding.fields, finding.example, finding.line
+        )
 
     def grow(self, episode: Hashable, records: int, kind: str, figures: dict[str, Figure]) -> Incident | None:
         """Note an episode's size and figures. Returns its incident, if it has one."""
@@ -106,6 +108,12 @@ class Incidents:
         incident = self._by_topic.get(finding.topic)
         return incident if incident and self.now - incident.heard_at <= CALM_S else None
 
+    def _case_of(self, finding: Finding) -> Incident | None:
+        """Whatever the detectors find on a host that has an open case is part of it."""
+        one = self._by_topic.get((CASE, finding.alert.entity)) if finding.kind != CASE else None
+        is_open = one and self.now - one.heard_at <= CALM_S and not self.is_muted(one.opening, one.fields)
+        return one if is_open else None
+
     def _seen_in_another_kind(self, finding: Finding) -> Incident | None:
         for step in (0, -1, 1):
             one = self._by_moment.get(_moment(finding.alert, step))
@@ -123,9 +131,19 @@ class Incidents:
         if moment := _moment(finding.alert):
             _remember(self._by_moment, moment, incident)
         _remember(self._by_topic, finding.topic, incident)
+        if finding.kind == CASE:
+            _remember(self._by_topic, (CASE, finding.alert.entity), incident)
         if finding.episode in incident.counts or len(incident.counts) < _MAX_EPISODES_PER_INCIDENT:
             incident.counts[finding.episode] = finding.alert.count
             _remember(self._by_episode, finding.episode, incident)
+
+
+def _is_news(incident: Incident, finding: Finding) -> bool:
+    if finding.alert.evidence >= _MUCH_WORSE * incident.spoken_evidence:
+        return True
+    if CASE in incident.by_kind:
+        return not incident.spoken_evidence or not incident.stages.issuperset(finding.stages)
+    return finding.kind not in incident.by_kind
 
 
 def _moment(alert: Alert, step: int = 0) -> Hashable:

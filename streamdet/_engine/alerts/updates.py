@@ -18,6 +18,7 @@ class IncidentUpdate:
     """The record's common fields."""
     example: dict[str, Any]
     """JSON to hand back with a verdict."""
+    line: int = 0
 
 
 @dataclass

@@ -89,6 +89,10 @@ class Store:
     def load_json(self, name: str) -> Any:
         return json.loads(self._saved.pop(name, b"null"))
 
+    def load_each(self, prefix: str) -> list[Any]:
+        """The JSON of all whose names begin so."""
+        return [self.load_json(name) for name in sorted(self._saved) if name.startswith(prefix)]
+
     def save_array(self, out: Checkpoint, name: str, array: np.ndarray) -> None:
         self._save(out, name, packed(array))
 

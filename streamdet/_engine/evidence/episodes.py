@@ -133,7 +133,7 @@ class SpecialistEvidence(Saved):
         return weights
 
 
-def evidence_of(surprise: np.ndarray) -> np.ndarray:
+def evidence_of(surprise: np.ndarray | float) -> np.ndarray:
     """What one surprise is worth when it stands alone."""
     return np.asarray(_EVIDENCE_PER_SURPRISE * np.maximum(surprise - _STRANGE, 0))
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,12 @@ from streamdet._engine.evidence.attribution import MAX_REASONS, beyond_usual, le
 from streamdet._engine.evidence.episodes import Weights
 from streamdet._engine.evidence.own_reasons import own_cause, own_reasons
 from streamdet._engine.evidence.scored import ScoredRows
+from streamdet._engine.features.stories import Story
 from streamdet._engine.models.ensemble import DetectorFailed, FittedDetector, rank_of
 from streamdet._engine.models.verdicts import example_of
+
+CASE = "case"
+"""Stands for the kind of a finding that is made of signs, from whatever logs."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,12 @@ class Finding:
     cumulative: bool
     fields: dict[str, Any]
     example: dict[str, Any]
+    stages: tuple[str, ...] = ()
+    """This and the rest place it in its host's case."""
+    peer: str = ""
+    theme: str = ""
+    technique: str = ""
+    alerts_alone: bool = True
 
     @property
     def kind(self) -> str:
@@ -65,11 +75,11 @@ def explain(
             id=alert_id,
             time=fields.get("time"),
             entity=fields.get("entity"),
-            rank=_shown_rank(surprise),
+            rank=shown_rank(surprise),
             surprise=round(float(surprise), 3),
             summary=story.summary,
             reasons=story.reasons + own_reasons(ensemble, scored.surprises, row, values),
-            detectors={name: _shown_rank(column[row]) for name, column in scored.surprises.detectors.items()},
+            detectors={name: shown_rank(column[row]) for name, column in scored.surprises.detectors.items()},
             count=int(weights.records[row]),
             record=record,
             behaviour=story.behaviour,
@@ -83,10 +93,24 @@ def explain(
         topic = episode if specialist else (alert.entity or batch.kind, story.theme.name, subject)
         leader, entity_key = story.reasons[0].feature, int(scored.rows.entities[row])
         example = example_of(batch.kind, scored.feature_set, values, leader, entity_key, fields)
-        findings.append(Finding(alert, episode, topic, line, specialist is not None, fields, example))
+        finding = Finding(alert, episode, topic, line, specialist is not None, fields, example)
+        findings.append(_placed(finding, story))
     return findings
 
 
-def _shown_rank(surprise: np.ndarray) -> float:
+def _placed(finding: Finding, story: Story) -> Finding:
+    if (teller := story.teller) is None:
+        return replace(finding, theme=story.theme.name)
+    return replace(
+        finding,
+        stages=(teller.stage,) if teller.stage else (),
+        peer=str(finding.fields.get("dst") or "") if "dst" in teller.scope else "",
+        theme=story.theme.name,
+        technique=teller.technique,
+        alerts_alone=teller.alerts_alone,
+    )
+
+
+def shown_rank(surprise: Any) -> float:
     """With digits enough to show how close to 1 it is."""
     return round(float(rank_of(surprise)), int(surprise) + 4)

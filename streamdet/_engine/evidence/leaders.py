@@ -1,8 +1,12 @@
 """The entities with the highest evidence so far, alerted or not."""
 
+from collections.abc import Callable
+
 import numpy as np
+import polars as pl
 
 from streamdet._api.alert import Alert
+from streamdet.counting._keys import text_keys
 
 
 class Leaders:
@@ -26,6 +30,12 @@ class Leaders:
         if alerts:
             self._peaks |= zip(keys.tolist(), zip(evidence.tolist(), alerts, strict=True), strict=True)
             self._peaks = dict(sorted(self._peaks.items(), key=lambda item: -item[1][0])[: self._size])
+
+    def offer(self, entity: str, evidence: float, tell: Callable[[], Alert]) -> None:
+        if self._size:
+            keys, weights = text_keys(pl.Series([entity])), np.array([evidence])
+            if len(self.contenders(keys, weights)):
+                self.enter(keys, weights, [tell()])
 
     def strongest_first(self) -> list[Alert]:
         return [alert for _, alert in self._peaks.values()]

@@ -1,7 +1,7 @@
 """The features of one kind of record: a table's columns, if it is one, and then one for each behaviour."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +11,15 @@ from streamdet._api.behaviour import Behaviour
 from streamdet._api.detector import Feature
 from streamdet._api.format import Batch
 from streamdet._api.kind import Kind, columns_by_field
-from streamdet._api.records import Tracker, WithCounters, counters_of
+from streamdet._api.records import Tracker
+from streamdet._api.sign import Sign
 from streamdet._engine.clock import Clock, times_of
 from streamdet._engine.features.records import COMMON_FIELDS, BatchRecords
 from streamdet._engine.features.rows import Rows
 from streamdet._engine.features.sides import Sides
+from streamdet._engine.features.signs import SignReader
 from streamdet._engine.features.table import TableColumns
+from streamdet._engine.features.trackers import Load, Trackers, counters
 from streamdet._engine.settings import Plugins, Settings
 from streamdet.counting._counters import Count
 from streamdet.counting._table import Saved
@@ -46,7 +49,9 @@ class _Nothing(Behaviour):
 
 
 class FeatureSet:
-    def __init__(self, first: Batch, settings: Settings, plugins: Plugins) -> None:
+    def __init__(
+        self, first: Batch, settings: Settings, plugins: Plugins, shared: Trackers | None = None
+    ) -> None:
         self._name = first.kind
         self.troubles: dict[str, str] = {}
         kind = _kind_of(first, plugins)
@@ -54,10 +59,12 @@ class FeatureSet:
         self.table = None if kind else TableColumns(first)
         names = {kind.name} if kind else {_ANY_TABLE, first.kind} - {one.cls.name for one in plugins.kinds}
         chosen = [one for one in plugins.behaviours if not names.isdisjoint(one.cls.kinds)]
-        self.behaviours = [made for one in chosen if (made := self._made(one.cls, one.options))]
-        self.is_ranked = not kind or bool(self.behaviours)
-        """Without a feature to rank by, a kind needs no window, fit or warm-up."""
-        if not self.is_ranked:
+        made = [one for choice in chosen if (one := self._made(choice.cls, choice.options))]
+        self.behaviours = [one for one in made if not isinstance(one, Sign)]
+        self.signs = [one for one in made if isinstance(one, Sign)]
+        self.has_window = bool(self.table or self.behaviours)
+        """Whether there is anything for detectors to score."""
+        if kind and not self.behaviours:
             self.behaviours = [_Nothing()]
         own = self.table.features if self.table else ()
         self.first_behaviour = len(own)
@@ -67,11 +74,12 @@ class FeatureSet:
         self.themes = (Theme("odd"),) * len(own) + tuple(map(_theme, self.behaviours))
         self.scopes = {one.name: tuple(one.scope) for one in self.behaviours}
         self._declared = COMMON_FIELDS.union(
-            columns_by_field(self.kind.fields), *(columns_by_field(one.fields) for one in self.behaviours)
+            columns_by_field(self.kind.fields), *(columns_by_field(one.fields) for one in made)
         )
         self._clock, self._sides = Clock(), Sides(settings.home_nets)
-        self._trackers: dict[type, Tracker[Any]] = {}
-        self._load: Callable[[str, Saved], None] = lambda *_: None
+        self._trackers, self._shared = Trackers(), shared or Trackers()
+        self._sign_reader = SignReader(self.words, self.complain)
+        self._seen = 0
         self.number_themes(self.names)
 
     def number_themes(self, order: Sequence[str]) -> None:
@@ -85,29 +93,38 @@ class FeatureSet:
     def saved(self) -> Iterator[tuple[str, Saved]]:
         """All that it remembers, by name."""
         yield from (("clock", self._clock), ("sides", self._sides))
-        yield from [("table", self.table)] if self.table else _counters("kind", self.kind)
-        for behaviour in self.behaviours:
-            yield from _counters(f"behaviours/{behaviour.name}", behaviour)
-        for tracker in self._trackers.values():
-            yield from _counters(f"trackers/{tracker.name}", tracker)
+        yield from [("table", self.table)] if self.table else counters("kind", self.kind)
+        yield from [("signs", self._sign_reader)] if self.signs else ()
+        for behaviour in (*self.behaviours, *self.signs):
+            yield from counters(f"behaviours/{behaviour.name}", behaviour)
+        yield from self._trackers.saved()
 
-    def restore(self, load: Callable[[str, Saved], None]) -> None:
+    def restore(self, load: Load) -> None:
         """`load` is kept for trackers, which are made when a behaviour first asks for them."""
-        self._load = load
+        self._trackers.load = load
         for name, part in self.saved():
             load(name, part)
 
-    def extract(self, batch: Batch) -> Rows:
-        """Describes each record by itself and those before it."""
+    def extract(self, batch: Batch, position: np.ndarray | None = None) -> Rows:
+        """Describes each record by itself and those before it. `position` is as in `Records`."""
         size = len(batch)
+        position, self._seen = (
+            self._seen + np.arange(size) if position is None else position,
+            self._seen + size,
+        )
         clock = self._clock.advance(times_of(batch))
-        records = BatchRecords(batch, clock, self.kind, self._sides, self._tracker, self._declared)
+        records = BatchRecords(batch, clock, position, self.kind, self._sides, self._tracker, self._declared)
         entities, by_feature = records.entities, np.empty((len(self.features), size), np.float32)
         if self.table:
             columns, activity = self.table.measure(batch, entities, clock)
             by_feature[: len(columns)] = np.reshape(columns, (-1, size))
             records.activity = Count(activity, 600.0)
         activity = self._of_kind(lambda: records.activity.value, np.ones(size))
+        for tracker in self.kind.trackers:
+            try:
+                records.tracked(tracker)
+            except Exception as error:
+                self.complain(self.kind, "failed", error)
         measured = [self._measure(behaviour, records) for behaviour in self.behaviours]
         for column, behaviour, count in zip(
             by_feature[self.first_behaviour :], self.behaviours, measured, strict=True
@@ -120,7 +137,27 @@ class FeatureSet:
             entities = np.where(where, key, entities)
             activity = activity if busy is None else np.where(where, busy, activity)
         matrix = np.ascontiguousarray(by_feature.T)
-        return Rows(matrix, clock, entities, subjects, activity, concern, measured, records.notes)
+        shown = [(sign, self._measure(sign, records)) for sign in self.signs]
+        hits = self._sign_reader.read(batch, records, shown) if shown else None
+        return Rows(matrix, clock, entities, subjects, activity, concern, measured, records.notes, hits)
+
+    def words(
+        self, batch: Batch, place: int, notes: Mapping[str, Any], values: Mapping[str, float] | None = None
+    ) -> dict[str, Any]:
+        """All that a sentence about a record may name."""
+        words: dict[str, Any] = dict(values or {})
+        for frame in (batch.table, batch.fields):
+            cells = frame.row(place, named=True) if frame is not None and frame.width else {}
+            words |= {
+                name: cell for name, cell in cells.items() if cell not in (None, "") and name != "label"
+            }
+        words |= {name: column[place] for name, column in notes.items()}
+        words["who"] = words.get("entity") or words.get("src") or "An unknown host"
+        try:
+            return words | dict(self.kind.words(words))
+        except Exception as error:
+            self.complain(self.kind, "could not give its words", error)
+            return words
 
     def complain(
         self, plugin: type[Behaviour | Kind] | Behaviour | Kind, what: str, error: Exception
@@ -139,12 +176,7 @@ class FeatureSet:
             return None
 
     def _tracker(self, cls: type[Tracker[Any]]) -> Tracker[Any]:
-        if cls not in self._trackers:
-            tracker = cls()
-            for name, part in list(_counters(f"trackers/{cls.name}", tracker)):
-                self._load(name, part)
-            self._trackers[cls] = tracker
-        return self._trackers[cls]
+        return (self._shared if cls.across_kinds else self._trackers).of(cls)
 
     def _of_kind(self, ask: Callable[[], Any], default: np.ndarray) -> np.ndarray:
         try:
@@ -201,7 +233,3 @@ def _feature(one: Behaviour) -> Feature:
 
 def _theme(one: Behaviour) -> Theme:
     return Theme(one.theme or one.reported_as or one.name, one.concern, one.by_subject)
-
-
-def _counters(place: str, owner: WithCounters) -> Iterator[tuple[str, Saved]]:
-    return ((f"{place}/{name}", counter) for name, counter in counters_of(owner))

@@ -30,13 +30,15 @@ class BatchRecords:
         self,
         batch: Batch,
         clock: np.ndarray,
+        position: np.ndarray,
         kind: Kind,
         sides: Sides,
         trackers: Callable[[type[Tracker[Any]]], Tracker[Any]],
         declared: frozenset[str],
     ) -> None:
         """`declared` are the fields that may be asked for though this log lacks them."""
-        self.kind, self.clock = batch.kind, clock
+        self.kind, self.clock, self.position = batch.kind, clock, position
+        self.is_relayed = kind.is_relayed
         self.notes: dict[str, Any] = {}
         self.refiled: list[tuple[np.ndarray, np.ndarray, np.ndarray | None]] = []
         self._kind, self._sides, self._trackers, self._declared = kind, sides, trackers, declared

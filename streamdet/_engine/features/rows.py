@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from streamdet._engine.features.hits import Hits
 from streamdet.counting._counters import Count
 
 _PER_ROW = ("matrix", "clock", "entities", "subjects", "activity", "concern")
@@ -26,8 +27,9 @@ class Rows:
     concern: np.ndarray
     """How much the row's surprise counts as evidence."""
     measured: Sequence[Count] = ()
-    """Each column in the log's own units. This and `notes` are for the whole batch, even in a slice."""
+    """Each column in the log's own units. This and what follows are for the whole batch, even in a slice."""
     notes: Mapping[str, Any] = field(default_factory=dict)
+    hits: Hits | None = None
 
     def __getitem__(self, part: slice) -> Rows:
         return replace(self, **{name: getattr(self, name)[part] for name in _PER_ROW})

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from string import Formatter
 from typing import Any
 
+from streamdet._api.behaviour import Behaviour
 from streamdet._text.amounts import count, length_of_time, size
 
 UNITS: dict[str, Callable[[float], str]] = {"count": count, "bytes": size, "seconds": length_of_time}
@@ -32,3 +33,13 @@ def fill(template: str, words: Mapping[str, Any]) -> str:
     """An empty word takes the space before it along."""
     template = _AFTER_A_SPACE.sub(lambda found: "" if words.get(found[1]) == "" else found[0], template)
     return _Filler().vformat(template, (), words)
+
+
+def figure_words(behaviour: Behaviour, amount: float, span_s: float, is_rough: bool) -> dict[str, str]:
+    figure = UNITS[behaviour.unit](amount)
+    return {
+        "value": f"about {figure}" if is_rough else figure,
+        "s": "s" * (figure != "1"),
+        "when": f"in {length_of_time(span_s)}" if span_s >= 1 else "",
+        "behaviour": behaviour.name,
+    }

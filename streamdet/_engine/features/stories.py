@@ -12,7 +12,7 @@ from streamdet._api.format import Batch
 from streamdet._engine.features.amounts import amounts
 from streamdet._engine.features.feature_set import FeatureSet, Theme, unscaled
 from streamdet._engine.features.rows import Rows
-from streamdet._engine.features.sentences import UNITS, fill
+from streamdet._engine.features.sentences import UNITS, figure_words, fill
 from streamdet._text.amounts import length_of_time, rounded
 
 _GLARING = 10
@@ -26,6 +26,7 @@ class Story:
     summary: str
     reasons: tuple[Reason, ...]
     """The first is the teller's."""
+    teller: Behaviour | None = None
 
 
 class Narrator:
@@ -41,7 +42,7 @@ class Narrator:
         usual: np.ndarray,
     ) -> None:
         self._set, self._rows, self._place, self._row, self._usual = feature_set, rows, place, row, usual
-        self._first = feature_set.first_behaviour
+        self._batch, self._first = batch, feature_set.first_behaviour
         self.fields: dict[str, Any] = batch.fields.row(place, named=True) if batch.fields.width else {}
         if batch.table is not None and batch.table.width:
             cells = batch.table.row(place, named=True)
@@ -62,26 +63,20 @@ class Narrator:
             self._set.themes[teller],
             self.summary(teller),
             tuple(map(self._reason, cited)),
+            behaviour,
         )
 
     def summary(self, column: int) -> str:
         behaviour, words = self._behaviour(column), self._words()
         if self._row[column] <= 0:
             return fill("{who} did nothing unusual", words)
-        amount, span_s, is_rough = self._amount(column)
         say, usual = UNITS[behaviour.unit], unscaled(behaviour, self._usual[column])
         memory_s = self._rows.measured[column - self._first].memory_s
         bound = say(math.ceil(usual - 0.01)) + (f" in {length_of_time(memory_s)}" if memory_s else "")
         usually = behaviour.usually and (
             "usually none" if usual < 0.5 else fill(behaviour.usually, {"usual": bound})
         )
-        told = {
-            "value": "about " * is_rough + say(amount),
-            "s": "s" * (say(amount) != "1"),
-            "when": f"in {length_of_time(span_s)}" if span_s >= 1 else "",
-            "usually": usually and f"({usually})",
-            "behaviour": behaviour.name,
-        }
+        told = figure_words(behaviour, *self._amount(column)) | {"usually": usually and f"({usually})"}
         try:
             template = behaviour.sentence(words) or _PLAIN
             return fill(template if "{usually}" in template else f"{template} {{usually}}", words | told)
@@ -118,18 +113,8 @@ class Narrator:
 
     def _words(self) -> dict[str, Any]:
         place, pairs = self._place, zip(self._set.behaviours, self._rows.measured, strict=True)
-        words: dict[str, Any] = {behaviour.name: float(count.value[place]) for behaviour, count in pairs}
-        words |= {
-            name.removeprefix("table."): one for name, one in self.fields.items() if one not in (None, "")
-        }
-        words |= {name: column[place] for name, column in self._rows.notes.items()}
-        words.pop("label", None)
-        words["who"] = words.get("entity") or words.get("src") or "An unknown host"
-        try:
-            return words | dict(self._set.kind.words(words))
-        except Exception as error:
-            self._set.complain(self._set.kind, "could not give its words", error)
-            return words
+        values = {behaviour.name: float(count.value[place]) for behaviour, count in pairs}
+        return self._set.words(self._batch, place, self._rows.notes, values)
 
     def _behaviour(self, column: int) -> Behaviour:
         return self._set.behaviours[column - self._first]

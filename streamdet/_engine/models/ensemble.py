@@ -161,5 +161,5 @@ class Ensemble:
         return fuse_surprises(np.array(votes).T, self._fusion)
 
 
-def rank_of(surprise: np.ndarray) -> np.ndarray:
+def rank_of(surprise: np.ndarray | float) -> np.ndarray:
     return np.asarray(1 - 10.0**-surprise)

@@ -79,7 +79,7 @@ def _lag(status: dict[str, Any]) -> str:
 def _models(kind: str, lane: dict[str, Any], *, has_times: bool) -> Iterator[tuple[str, str]]:
     title = f"Models: {kind}"
     if not lane["warm_up"]:
-        yield title, "none needed"
+        yield title, "none; it is read for signs" if lane.get("signs") else "none; it is only counted"
     elif lane["records_since_fit"] is None:
         yield title, f"warming up, {lane['records']:,} of {lane['warm_up']:,} records seen"
     else:

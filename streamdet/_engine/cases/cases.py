@@ -1,0 +1,193 @@
+"""Every host's case."""
+
+import hashlib
+import json
+import math
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from streamdet._api.alert import Alert
+from streamdet._engine.cases.case import DAY_S, Case, Channel, Entry, channels_of, total_of
+from streamdet._engine.cases.rates import Rates, recent
+from streamdet._engine.cases.telling import MAX_FINDINGS, alert_of, findings_of
+from streamdet._engine.checkpoint.store import Checkpoint, Store
+from streamdet._engine.evidence.findings import CASE, Finding, shown_rank
+from streamdet._engine.features.hits import Hit
+from streamdet._engine.models.verdicts import Verdict
+from streamdet._text.clipping import clipped
+
+BAR = 4.0
+"""One host's day in 10,000, so that a site of a thousand ordinary hosts hears of one in ten days."""
+
+_MAX_ENTRIES = 20_000
+_EVICTION_CHOICES = 16
+# What the detectors find in single records: it is rare, but harmless things are too.
+_ALONE_PRIOR, _SUPPORTING_PRIOR = 0.003, 0.1
+
+
+class Cases:
+    def __init__(self, bar: float, on_weighed: Callable[[str, float, Callable[[], Alert]], None]) -> None:
+        """`on_weighed` is told each case's new weight, whether or not it reaches the bar."""
+        self.rates = Rates()
+        self._bar, self._on_weighed = bar, on_weighed
+        self._cases: OrderedDict[str, Case] = OrderedDict()
+        self._entries = 0
+        self._changed: set[str] = set()
+        self._excused: set[tuple[str, str, str]] = set()
+
+    def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        """An `ok` excuses its signs with its peers for every host, and those without a peer for its own."""
+        examples = [(one, example) for one in verdicts for example in one.examples if example["kind"] == CASE]
+        self._excused = {
+            (sign, peer, "" if peer else example["host"])
+            for verdict, example in examples
+            if not verdict.bad
+            for sign, peer in example["signs"]
+        }
+
+    def note(self, hit: Hit, now: float, *, was_told: bool = False) -> Entry:
+        case, today = self._case(hit.host), int(now // DAY_S)
+        days = recent(case.days.get(hit.rate_key, []), today)
+        if hit.rate_key and today not in days:
+            case.days[hit.rate_key] = days = [*days, today]
+            self.rates.show(hit, days)
+        self._entries -= len(case.entries)
+        entry = case.add(
+            hit, hit.excess - math.log10(self.rates.of(hit, days, today)), now, was_told=was_told
+        )
+        self._entries += len(case.entries)
+        self._evict(now)
+        return entry
+
+    def add(self, hits: Sequence[Hit], now: float) -> Finding | None:
+        """One record's hits for one host. A finding, if they are part of what takes its case past the bar."""
+        added, hit = [self.note(hit, now) for hit in hits], hits[0]
+        if (case := self._cases.get(hit.host)) is None:
+            return None
+        entries = self._unexcused(case)
+        untold, counted = total_of(channels_of((one for one in entries if not one.was_told), now))
+        weight, channels = untold, counted
+        if any(one.was_told for one in entries):
+            weight, channels = total_of(channels_of(entries, now))
+        if not any(entry is one for entry in added for channel in counted for one in channel.entries):
+            return None
+        ranks = {"signs": shown_rank(weight)}
+        self._on_weighed(hit.host, weight, lambda: alert_of(hit, weight, channels, 1, ranks))
+        if untold < self._bar:
+            return None
+        if now - case.found_at > DAY_S:
+            case.episode, case.hits = now, sum(len(channel.entries) for channel in counted) - 1
+        case.found_at, case.hits = now, case.hits + 1
+        return _finding(alert_of(hit, weight, channels, case.hits, ranks), hit, case, channels)
+
+    def keep_fresh(self, finding: Finding, now: float) -> None:
+        """It has not been told, for the budget or as history. So it must not become a habit."""
+        for entry in self._cases[finding.example["host"]].entries.values():
+            if (entry.hit.sign, entry.hit.peer) in finding.example["signs"]:
+                entry.first_at = now
+
+    def with_signs(self, finding: Finding, now: float) -> Finding:
+        """A detector's finding, with the other strong signs of its host."""
+        own, case = hit_of(finding), self._cases.get(finding.alert.entity or "")
+        _, channels = total_of(channels_of(self._unexcused(case), now)) if case else (0, [])
+        others = [
+            entry
+            for channel in channels
+            if channel.weight >= BAR / 2
+            for entry in channel.entries
+            if entry.hit.behaviour != own.behaviour
+        ]
+        findings = findings_of([Entry(own, 0, now, now), *others][:MAX_FINDINGS])
+        return replace(finding, alert=replace(finding.alert, findings=findings))
+
+    def save(self, store: Store, out: Checkpoint) -> None:
+        """Each case is a blob of its own, so that a checkpoint costs only what has changed."""
+        store.save_json(out, "cases/rates", self.rates.state())
+        for host in sorted(changed := set(self._changed)):
+            name = f"cases/host/{hashlib.blake2b(json.dumps(host).encode(), digest_size=8).hexdigest()}"
+            if host in self._cases:
+                out.put[name] = json.dumps([host, self._cases[host].state()]).encode()
+            else:
+                out.delete.append(name)
+        out.notes.append(lambda: self._changed.difference_update(changed))
+
+    def load(self, store: Store) -> None:
+        if rates := store.load_json("cases/rates"):
+            self.rates.restore(rates)
+        cases = [(host, Case.from_state(state)) for host, state in store.load_each("cases/host/")]
+        self._cases = OrderedDict(
+            sorted(cases, key=lambda one: max(e.last_at for e in one[1].entries.values()))
+        )
+        self._entries = sum(len(case.entries) for case in self._cases.values())
+
+    def _case(self, host: str) -> Case:
+        case = self._cases[host] = self._cases.pop(host, Case())
+        self._changed.add(host)
+        return case
+
+    def _unexcused(self, case: Case) -> list[Entry]:
+        return [
+            entry
+            for entry in case.entries.values()
+            if (entry.hit.sign, entry.hit.peer, "" if entry.hit.peer else entry.hit.host) not in self._excused
+        ]
+
+    def _evict(self, now: float) -> None:
+        """The weakest of the stalest, so that a crowd of trifles does not push out a real case."""
+        while self._entries > _MAX_ENTRIES:
+            stalest = islice(self._cases.items(), _EVICTION_CHOICES)
+            host, case = min(stalest, key=lambda one: sum(e.weight_at(now) for e in one[1].entries.values()))
+            del self._cases[host]
+            self._entries -= len(case.entries)
+            self._changed.add(host)
+
+
+def hit_of(finding: Finding) -> Hit:
+    """What the detectors found, as a sign."""
+    alert, peer = finding.alert, finding.peer
+    return Hit(
+        line=finding.line,
+        time=alert.time,
+        host=alert.entity or "",
+        peer=peer,
+        sign=alert.reasons[0].feature,
+        behaviour=alert.behaviour,
+        theme=finding.theme,
+        stage=next(iter(finding.stages), None),
+        technique=finding.technique,
+        prior=_ALONE_PRIOR if finding.alerts_alone else _SUPPORTING_PRIOR,
+        rate_key=json.dumps([alert.behaviour]),
+        value=alert.reasons[0].value,
+        summary=alert.summary,
+        clause=alert.summary.removeprefix(f"{alert.entity} ") * alert.summary.startswith(f"{alert.entity} "),
+        record=clipped(alert.record),
+        fields=clipped(finding.fields),
+    )
+
+
+def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel]) -> Finding:
+    example: dict[str, Any] = {
+        "kind": CASE,
+        "host": latest.host,
+        "signs": [(hit.sign, hit.peer) for hit in _hits(channels)],
+        "features": {entry.hit.sign: entry.weight for entry in channels[0].entries},
+    }
+    stages = tuple(sorted({one.entries[0].hit.stage or "" for one in channels} - {""}))
+    episode = CASE, latest.host, case.episode
+    return Finding(
+        alert,
+        episode,
+        episode,
+        latest.line,
+        False,
+        alert.fields | {"time": latest.time},
+        example,
+        stages=stages,
+    )
+
+
+def _hits(channels: Sequence[Channel]) -> Iterator[Hit]:
+    return (entry.hit for channel in channels for entry in channel.entries)

@@ -1,0 +1,84 @@
+"""How common each sign is at this site: the share of hosts' days that show it.
+
+Only days that are over count, so an outbreak does not excuse itself. The host in question is left out, and so
+is the one that shows the sign most, so that one infected host makes it usual for nobody.
+"""
+
+from collections import Counter, OrderedDict
+from dataclasses import dataclass, field
+from typing import Any
+
+from streamdet._engine.features.hits import Hit
+
+MEMORY_DAYS = 30
+
+_PRIOR_HOST_DAYS = 20.0  # what the prior is worth: a day of a small office
+_LEAST_SHARE_OF_PRIOR = 0.1  # a sign that has not come up yet may only be waiting for patch day
+_MAX_KEYS = 2048
+
+
+@dataclass
+class _Shown:
+    hosts_by_day: Counter[int] = field(default_factory=Counter)
+    regular: str = ""
+    """The host with the most days."""
+    regular_days: list[int] = field(default_factory=list)
+
+
+class Rates:
+    def __init__(self) -> None:
+        self._present: dict[str, Counter[int]] = {}
+        self._shown: OrderedDict[str, _Shown] = OrderedDict()
+
+    def arrive(self, population: str, day: int, hosts: int) -> None:
+        self._present.setdefault(population, Counter())[day] += hosts
+
+    def forget(self, today: int) -> None:
+        for by_day in self._present.values():
+            _forget(by_day, today)
+
+    def show(self, hit: Hit, own_days: list[int]) -> None:
+        """Call once for each host, sign and day, which is the last of `own_days`."""
+        shown = self._shown[hit.rate_key] = self._shown.pop(hit.rate_key, _Shown())
+        shown.hosts_by_day[own_days[-1]] += 1
+        _forget(shown.hosts_by_day, own_days[-1])
+        if len(own_days) >= len(recent(shown.regular_days, own_days[-1])):
+            shown.regular, shown.regular_days = hit.host, list(own_days)
+        if len(self._shown) > _MAX_KEYS:
+            self._shown.popitem(last=False)
+
+    def of(self, hit: Hit, own_days: list[int], today: int) -> float:
+        if not hit.rate_key:
+            return hit.prior
+        shown, present = self._shown.get(hit.rate_key, _Shown()), self._present.get(hit.population, Counter())
+        days = range(today - MEMORY_DAYS, today)
+        left_out = [*own_days, *shown.regular_days * (shown.regular != hit.host)]
+        with_sign = max(
+            sum(shown.hosts_by_day[day] for day in days) - sum(day in days for day in left_out), 0
+        )
+        others = max(sum(max(present[day] - 1, 0) for day in days), with_sign)
+        rate = (_PRIOR_HOST_DAYS * hit.prior + with_sign) / (_PRIOR_HOST_DAYS + others)
+        return max(rate, _LEAST_SHARE_OF_PRIOR * hit.prior)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "present": {name: list(days.items()) for name, days in self._present.items()},
+            "shown": [
+                (key, list(one.hosts_by_day.items()), one.regular, one.regular_days)
+                for key, one in self._shown.items()
+            ],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._present = {name: Counter(dict(days)) for name, days in state["present"].items()}
+        for key, days, regular, regular_days in state["shown"]:
+            self._shown[key] = _Shown(Counter(dict(days)), regular, regular_days)
+
+
+def recent(days: list[int], today: int) -> list[int]:
+    return [day for day in days if day >= today - MEMORY_DAYS]
+
+
+def _forget(by_day: Counter[int], today: int) -> None:
+    for day in [one for one in by_day if one < today - MEMORY_DAYS]:
+        del by_day[day]
