@@ -6,7 +6,7 @@ from streamdet._lazy import lazy_names
 
 if TYPE_CHECKING:
     from streamdet._api.alert import Alert, Reason
-    from streamdet._api.behaviour import Behaviour
+    from streamdet._api.behaviour import Behaviour, Stage
     from streamdet._api.detector import (
         Detector,
         Feature,
@@ -56,6 +56,7 @@ __all__ = [
     "Sink",
     "SitOut",
     "Source",
+    "Stage",
     "SupervisedDetector",
     "Tally",
     "Tracker",
@@ -88,6 +89,7 @@ _HOMES = {
     "Rhythm": ".counting._counters",
     "Roles": "._api.format",
     "Seen": ".counting._counters",
+    "Stage": "._api.behaviour",
     "Sign": "._api.sign",
     "Sink": "._api.sink",
     "SitOut": "._api.detector",

@@ -90,6 +90,10 @@ class Behaviour(WithCounters, Component):
         """A number for each record, from it and those before it. True is 1."""
         raise NotImplementedError
 
+    def needs_company(self, record: Mapping[str, Any]) -> bool:
+        """Whether what the detectors found in this record only adds to its host's case."""
+        return not self.alerts_alone
+
     def sentence(self, record: Mapping[str, Any]) -> str:
         """Chooses the words, given the record's fields and its behaviours' values. Put no log text in it."""
         return self.says

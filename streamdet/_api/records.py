@@ -25,6 +25,8 @@ class Records(Protocol):
     """Seconds of event time since the first record of this kind. It never goes back."""
     position: np.ndarray
     """Each record's number among those of all kinds."""
+    is_early: np.ndarray
+    """It is among the first of its kind, which are too few for the detectors to score."""
     entities: np.ndarray
     """A key for whom each record is about."""
 

@@ -187,7 +187,7 @@ class Lane:
         self._history_features = None
         if patience_s is not None:
             self._swap_if_ready()
-        rows = self.feature_set.extract(batch, position)
+        rows = self.feature_set.extract(batch, position, self.warm_up - self.seen)
         scored_batch = ScoredBatch(batch, hits=rows.hits)
         if not self.feature_set.has_window:
             self.seen, self._now = self.seen + len(batch), float(rows.clock[-1])

@@ -1,7 +1,7 @@
 """Built-in behaviours. Their order is that of the features."""
 
 import streamdet
-from streamdet_plugins.behaviours import dns, flow, names, syslog, tls, web
+from streamdet_plugins.behaviours import control, dns, flow, names, syslog, tls, transfer, web
 
 
 @streamdet.hookimpl
@@ -15,4 +15,7 @@ def streamdet_behaviours() -> list[type[streamdet.Behaviour]]:
         *dns.VOLUME,
         *tls.BEHAVIOURS,
         *syslog.BEHAVIOURS,
+        *control.SIGNS,
+        *transfer.SIGNS,
+        flow.EarlyScan,
     ]

@@ -6,7 +6,7 @@ import streamdet
 class Volume(streamdet.Behaviour):
     """Being busy, downloading or using a rare port is what harmless hosts do on an unusual day."""
 
-    theme, concern = "volume", 0.4
+    theme, concern, alerts_alone = "volume", 0.4, False
 
 
 class Busy(Volume):

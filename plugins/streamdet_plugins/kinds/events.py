@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import streamdet
+from streamdet_plugins.kinds.order import HANDSHAKES, LOOKUPS, REQUESTS
+from streamdet_plugins.kinds.peers import CONNECTION, Peers
 
 
 class Dns(streamdet.Kind):
     """A DNS query or its answer."""
 
-    name = "dns"
+    name, order, trackers, is_relayed = "dns", LOOKUPS, (Peers,), True
+    fields = {"answers": ("answers", "dns.grouped.A", "dns.rdata"), "ipv6_answers": "dns.grouped.AAAA"}  # noqa: RUF012
 
 
 class _ToSite(streamdet.Kind):
@@ -20,13 +23,25 @@ class _ToSite(streamdet.Kind):
 class Http(_ToSite):
     """A web request, as a sensor sees it on the wire."""
 
-    name = "http"
+    name, order, trackers = "http", REQUESTS, (Peers,)
+    fields = CONNECTION | {
+        "referrer": ("referrer", "http.http_refer"),
+        "content": ("resp_mime_types", "http.http_content_type"),
+    }
 
 
 class Tls(_ToSite):
     """A TLS handshake."""
 
-    name = "tls"
+    name, order, trackers = "tls", HANDSHAKES, (Peers,)
+    fields = CONNECTION | {
+        "dst_port": ("id.resp_p", "dest_port"),
+        "history": "ssl_history",
+        "subject": ("subject", "tls.subject"),
+        "issuer": ("issuer", "tls.issuerdn"),
+        "validation": "validation_status",
+        "certificate": ("cert_chain_fps", "cert_chain_fuids"),
+    }
 
 
 class Access(streamdet.Kind):

@@ -7,6 +7,7 @@ import numpy as np
 
 import streamdet
 from streamdet_plugins.kinds.flow_counts import FlowCounts
+from streamdet_plugins.kinds.peers import CONNECTION
 
 # Anything on the Internet is knocked on all day; it matters more once the door opens.
 _INBOUND_CONCERN = 0.4
@@ -19,6 +20,7 @@ class Flow(streamdet.Kind):
     """A connection, or a sensor's summary of one."""
 
     name = "flow"
+    fields = CONNECTION | {"service": ("service", "app_proto")}
     adopts: ClassVar[Sequence[str]] = ("src", "dst")
 
     def activity(self, records: streamdet.Records) -> streamdet.Count:

@@ -76,10 +76,11 @@ class Incident:
         )
 
     def _kinds_to_cite(self, leading: str) -> list[str]:
-        """A case is a sentence or two already, so only one other joins it."""
+        """A case is a sentence or two already, so only one other joins it, and only to say something else."""
         others = [kind for kind in self.by_kind if kind != leading]
         if CASE not in (leading, *others):
             return others
+        others = [kind for kind in others if self.by_kind[kind].behaviour != self.by_kind[leading].behaviour]
         return sorted(others, key=lambda kind: (kind != CASE, -self.by_kind[kind].evidence))[:1]
 
     def _latest(self, kind: str) -> Alert:

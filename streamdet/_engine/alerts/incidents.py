@@ -141,7 +141,7 @@ class Incidents:
 def _is_news(incident: Incident, finding: Finding) -> bool:
     if finding.alert.evidence >= _MUCH_WORSE * incident.spoken_evidence:
         return True
-    if CASE in incident.by_kind:
+    if CASE in (finding.kind, *incident.by_kind):
         return not incident.spoken_evidence or not incident.stages.issuperset(finding.stages)
     return finding.kind not in incident.by_kind
 

@@ -107,7 +107,7 @@ def _placed(finding: Finding, story: Story) -> Finding:
         peer=str(finding.fields.get("dst") or "") if "dst" in teller.scope else "",
         theme=story.theme.name,
         technique=teller.technique,
-        alerts_alone=teller.alerts_alone,
+        alerts_alone=story.alerts_alone,
     )
 
 

@@ -105,8 +105,8 @@ class FeatureSet:
         for name, part in self.saved():
             load(name, part)
 
-    def extract(self, batch: Batch, position: np.ndarray | None = None) -> Rows:
-        """Describes each record by itself and those before it. `position` is as in `Records`."""
+    def extract(self, batch: Batch, position: np.ndarray | None = None, early: int = 0) -> Rows:
+        """Describes each record by itself and those before it. The first `early` come before any fit."""
         size = len(batch)
         position, self._seen = (
             self._seen + np.arange(size) if position is None else position,
@@ -114,6 +114,7 @@ class FeatureSet:
         )
         clock = self._clock.advance(times_of(batch))
         records = BatchRecords(batch, clock, position, self.kind, self._sides, self._tracker, self._declared)
+        records.is_early[: max(early, 0)] = True
         entities, by_feature = records.entities, np.empty((len(self.features), size), np.float32)
         if self.table:
             columns, activity = self.table.measure(batch, entities, clock)

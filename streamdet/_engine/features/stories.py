@@ -27,6 +27,7 @@ class Story:
     reasons: tuple[Reason, ...]
     """The first is the teller's."""
     teller: Behaviour | None = None
+    alerts_alone: bool = True
 
 
 class Narrator:
@@ -64,6 +65,7 @@ class Narrator:
             self.summary(teller),
             tuple(map(self._reason, cited)),
             behaviour,
+            self._alerts_alone(behaviour),
         )
 
     def summary(self, column: int) -> str:
@@ -83,6 +85,13 @@ class Narrator:
         except Exception as error:
             self._set.complain(behaviour, "could not tell what it saw", error)
             return fill(f"{_PLAIN} {{usually}}", words | told)
+
+    def _alerts_alone(self, behaviour: Behaviour) -> bool:
+        try:
+            return not behaviour.needs_company(self._words())
+        except Exception as error:
+            self._set.complain(behaviour, "could not weigh what it saw", error)
+            return True
 
     def _teller(self, raised: list[int]) -> int:
         themes, can_tell = self._set.themes, [one for one in raised if self._can_tell(one)]

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from streamdet_plugins.behaviours.names.registered import domains_of
 from streamdet_plugins.behaviours.syslog.templates import Templates
+from streamdet_plugins.kinds.registered import domains_of
 from support import logs
 from support.decoding import decoder
 from support.engine import features_for

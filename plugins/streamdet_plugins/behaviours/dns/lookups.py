@@ -22,6 +22,7 @@ class MissingDomains(streamdet.Behaviour):
 
     name, kinds, reported_as, tolerated = "missing_domains", ("dns",), "generated_domains", 10
     says = "{who} may be trying generated domains: {value} that do not exist {when}, such as {domain}"
+    stage, technique = "control", "T1568.002"
     missed, misses = streamdet.Seen("1h"), streamdet.Tally("1h")
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:

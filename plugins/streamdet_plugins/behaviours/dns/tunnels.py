@@ -7,6 +7,7 @@ from streamdet_plugins.behaviours.names.domains import Domains
 
 class _Tunnel(streamdet.Behaviour):
     kinds, reported_as, theme = ("dns",), "dns_tunnel", "tunnel"
+    stage, technique = "control", "T1071.004"
 
 
 class DataInNames(_Tunnel):

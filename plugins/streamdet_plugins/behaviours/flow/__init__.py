@@ -1,6 +1,9 @@
 """Behaviours of flows and firewall packets. Unless one says otherwise, its feature is log(1 + value)."""
 
 from streamdet_plugins.behaviours.flow import context, logins, rarity, rhythm, scans, sizes, volume
+from streamdet_plugins.behaviours.flow.scans import EarlyScan
+
+__all__ = ["BEHAVIOURS", "EarlyScan"]
 
 BEHAVIOURS = (
     *(sizes.Duration, sizes.BytesSent, sizes.BytesReceived),

@@ -29,7 +29,7 @@ class PortRarity(Volume, _Rarity):
 
 class _RareAddress(_Rarity):
     # It supports other evidence, and is next to nothing alone.
-    theme, concern = "rare_address", 0.1
+    theme, concern, alerts_alone = "rare_address", 0.1, False
 
 
 class SourceRarity(_RareAddress):

@@ -1,10 +1,16 @@
 """Large and long connections."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 import streamdet
 from streamdet_plugins.behaviours.flow.base import BY_BOTH, BY_HOST, FlowBehaviour
 from streamdet_plugins.behaviours.volume import Volume
+
+_A_VIDEO_CALL = 2.5e8
+"""What one sends in ten minutes at its best quality. People upload less than that every day."""
 
 
 class _OfOneConnection(Volume, FlowBehaviour):
@@ -44,3 +50,7 @@ class UploadToHost(FlowBehaviour):
     step = 1e7  # so that the logarithm leaves small uploads near zero
     # An upload is a few records at most, so it cannot gain from many of them agreeing.
     concern, by_subject = 2.0, True
+    stage, technique = "theft", "T1041"
+
+    def needs_company(self, record: Mapping[str, Any]) -> bool:
+        return bool(record[self.name] < _A_VIDEO_CALL)

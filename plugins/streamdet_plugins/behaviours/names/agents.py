@@ -14,7 +14,7 @@ class AgentNovelty(streamdet.Behaviour):
         '{who} called {site} as "{agent}", a client that no other host has used '
         "(only about 1 record in {value} brings a new one)"
     )
-    usually = ""
+    usually, alerts_alone = "", False
     agents = streamdet.Novelty("7d")
 
     def measure(self, records: streamdet.Records) -> np.ndarray:

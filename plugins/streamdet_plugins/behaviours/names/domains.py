@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.names.registered import domains_of
 from streamdet_plugins.behaviours.volume import Volume
+from streamdet_plugins.kinds.peers import Peers
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,7 +29,7 @@ class Domains(streamdet.Tracker[Asked]):
     known = streamdet.Seen("7d", 1 << 18)
 
     def measure(self, records: streamdet.Records) -> Asked:
-        domains = domains_of(records.text("name"))
+        domains = records.tracked(Peers).domain
         records.note(domain=domains)
         is_public, keys = (domains != "").to_numpy(), records.key(domains)
         if records.kind != "dns":  # visitors from the Internet bring new names all day
@@ -48,6 +48,7 @@ class GeneratedDomains(_OfDomains):
 
     name, tolerated = "generated_domains", 8
     says = "{who} tried {value} new domains that look generated {when}, such as {domain}"
+    stage, technique = "control", "T1568.002"
     odd = streamdet.Tally("1h")
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
@@ -67,7 +68,7 @@ class DomainNovelty(_OfDomains):
         "{who} asked for {name}, in a domain that no other host has used "
         "(only about 1 record in {value} brings a new one)"
     )
-    usually = ""
+    usually, alerts_alone = "", False
     domains = streamdet.Novelty("7d", 1 << 17)
 
     def measure(self, records: streamdet.Records) -> np.ndarray:

@@ -1,0 +1,10 @@
+"""Signs of command and control. None is enough alone: vendors' polls show each of them."""
+
+from streamdet_plugins.behaviours.control import calls, dns, peers, ports, requests
+
+SIGNS = (
+    *(calls.SteadyCalls, calls.PersistentCalls, calls.SameSize, calls.DeadServer, calls.LongConnection),
+    *(peers.BareAddress, peers.NoServerName, peers.Unresolved, peers.SelfSignedServer, peers.RarePeer),
+    *(ports.UncommonPort, ports.WrongProtocol, requests.BlindPosts, requests.OnePathManySites),
+    *(dns.OneOffNames, dns.TextPolling, dns.MostlyMissing),
+)

@@ -1,0 +1,89 @@
+"""How a host keeps in touch with a peer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+import streamdet
+from streamdet_plugins.behaviours.control.channels import CALLS, FLOWS, Channels, ChannelSign
+
+# Vendors poll every few minutes at most, and hold a connection open if they need more.
+FAST_S, SLOW_S = 150, 600
+_LEAST_SPAN_S = 300  # a page that refreshes itself is closed again
+_CALLS_PER_BEAT = 3
+_LEAST_CALLS = 10
+
+
+class SteadyCalls(ChannelSign):
+    """Calls or requests at a steady period, also by name or through a proxy."""
+
+    name, kinds, reported_as, theme, technique = "steady_calls", CALLS, "beacon", "repetition", "T1071"
+    prior, tolerated = 0.03, 8
+    says = "{who} called {peer} about every {beat:seconds}, {value} times"
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        channel = records.tracked(Channels)
+        records.note(beat=channel.period_s)
+        # A busy link shows a beat too, if its log has coarse times.
+        is_sparse = channel.calls * channel.period_s <= _CALLS_PER_BEAT * (channel.span_s + channel.period_s)
+        return np.asarray(
+            channel.on_the_beat * (is_sparse & (channel.on_the_beat * channel.period_s >= _LEAST_SPAN_S))
+        )
+
+    def alone_prior(self, record: Mapping[str, Any]) -> float:
+        if record["beat"] <= FAST_S:
+            return self.prior
+        # Every host has a slow poll, and that it goes on says nothing more.
+        return float((0.1 if record["beat"] < SLOW_S else 0.3) * record["value"] / self.tolerated)
+
+
+class PersistentCalls(ChannelSign):
+    """Calls that keep coming, with or without a rhythm."""
+
+    name, kinds, theme, technique, prior = "persistent_calls", CALLS, "repetition", "T1071", 0.3
+    says = "{who} called {peer} {value} times {when}"
+
+    def measure(self, records: streamdet.Records) -> streamdet.Count:
+        channel = records.tracked(Channels)
+        return channel.count(channel.calls, (channel.calls >= 2 * _LEAST_CALLS) & (channel.minutes >= 5))
+
+
+class SameSize(ChannelSign):
+    """Most calls send the same number of bytes, or ask for the same path."""
+
+    name, kinds, technique, prior = "same_size", (*FLOWS, "http"), "T1071", 0.3
+    says = "{who} sent {peer} the same {bytes_out:bytes} {value} times"
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        channel = records.tracked(Channels)
+        return np.asarray(
+            channel.alike * ((channel.alike >= _LEAST_CALLS) & (2 * channel.alike > channel.calls))
+        )
+
+    def sentence(self, record: Mapping[str, Any]) -> str:
+        return "{who} asked {peer} for {path} {value} times" if "path" in record else self.says
+
+
+class DeadServer(ChannelSign):
+    """A peer is called again and again, though it never answers."""
+
+    name, kinds, technique, prior, tolerated = "dead_server", FLOWS, "T1008", 0.1, 2 * _LEAST_CALLS
+    says = "{who} tried {peer} {value} times {when} without an answer"
+
+    def measure(self, records: streamdet.Records) -> streamdet.Count:
+        channel = records.tracked(Channels)
+        return channel.count(
+            channel.failures, (channel.failures >= 0.9 * channel.calls) & (channel.minutes >= 5)
+        )
+
+
+class LongConnection(ChannelSign):
+    """One connection that stays open for over half an hour."""
+
+    name, kinds, theme, technique, prior = "held_open", FLOWS, "repetition", "T1071", 0.2
+    says, unit = "{who} stayed connected to {peer} for {value}", "seconds"
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        duration = records.number("duration")
+        return np.asarray(duration * (records.tracked(Channels).is_on & (duration > 1800)))

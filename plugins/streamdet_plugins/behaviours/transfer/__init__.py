@@ -1,0 +1,6 @@
+"""Signs of delivery and theft: programs that come in, and data and floods that go out."""
+
+from streamdet_plugins.behaviours.transfer.downloads import ProgramByHttp, ProgramInFile
+from streamdet_plugins.behaviours.transfer.uploads import Flood, MassMail, RareUpload
+
+SIGNS = (ProgramByHttp, ProgramInFile, RareUpload, Flood, MassMail)

@@ -1,0 +1,74 @@
+"""Data, floods and mail that leave the site."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+import streamdet
+from streamdet_plugins.behaviours.control.channels import FLOWS, Channels, ChannelSign
+from streamdet_plugins.behaviours.host_sign import HostSign
+from streamdet_plugins.kinds.flow_counts import FlowCounts
+
+_LOPSIDED = 10
+_FLOOD_BYTES_PER_S = 1e6  # more than a video call sends
+_FLOOD_PACKETS_PER_S = 1000
+_FLOOD_CALLS = 2000
+
+
+class RareUpload(ChannelSign):
+    """A host sends a peer far more than it gets, by any protocol."""
+
+    name, kinds, reported_as, stage, technique = "lopsided", (*FLOWS, "http"), "upload", "theft", "T1041"
+    prior, tolerated, unit = 0.03, 1e6, "bytes"
+    says = "{who} sent {value} to {peer} {when}, and got {got:bytes} back"
+
+    def measure(self, records: streamdet.Records) -> streamdet.Count:
+        channel = records.tracked(Channels)
+        records.note(got=channel.received)
+        return channel.count(channel.sent, channel.sent > _LOPSIDED * channel.received)
+
+    def alone_prior(self, record: Mapping[str, Any]) -> float:
+        return 0.3 if record["established"] else self.prior  # photos, backups and calls go to large services
+
+
+class Flood(ChannelSign):
+    """A torrent of packets or calls at one outside address, which does not answer."""
+
+    name, kinds, reported_as, stage, technique, prior = "flood", FLOWS, "flood", "impact", "T1498.001", 1e-4
+    says = "{who} flooded {peer} {on_port} with {bytes_out:bytes} in {duration:seconds}, unanswered"
+    calls = streamdet.Tally("1m")
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        flows, duration = records.tracked(FlowCounts), records.number("duration")
+        unanswered = records.tracked(Channels).peer.is_outbound & (flows.failed > 0)
+        is_torrent = (duration >= 10) & (
+            (records.number("bytes_out") > _FLOOD_BYTES_PER_S * duration)
+            | (records.number("packets") > _FLOOD_PACKETS_PER_S * duration)
+        )
+        calls = self.calls.add(records, records.key("src", "dst", flows.service), unanswered).value
+        records.note(is_torrent=is_torrent, calls=calls)
+        return np.asarray(unanswered & (is_torrent | (calls > _FLOOD_CALLS)))
+
+    def sentence(self, record: Mapping[str, Any]) -> str:
+        if not record["is_torrent"]:
+            return "{who} flooded {peer} {on_port} with about {calls:count} calls a minute, unanswered"
+        return (
+            self.says
+            if "bytes_out" in record
+            else self.says.replace("{bytes_out:bytes}", "{packets:count} packets")
+        )
+
+
+class MassMail(HostSign):
+    """A host delivers mail to many outside servers by itself, as only a mail server should."""
+
+    name, kinds, reported_as, stage, technique = "mass_mail", FLOWS, "spam", "impact", "T1496"
+    prior, tolerated = 0.002, 15
+    says = "{who} called {value} outside mail servers {when}"
+    called, servers = streamdet.Seen("1d", 1 << 14), streamdet.Tally("1h", 1 << 12)
+
+    def measure(self, records: streamdet.Records) -> streamdet.Count:
+        is_mail = records.tracked(Channels).is_on & (records.number("dst_port") == 25)
+        is_new = self.called.first(records, records.key("src", "dst"), is_mail)
+        return self.servers.add(records, records.key("src"), is_new).where(is_new)

@@ -1,0 +1,36 @@
+"""The loops of `Logged`. Its table goes by records' positions in place of a clock."""
+
+import numpy as np
+
+from streamdet.counting import FIRST_COLUMN, find, kernel, mix, touch
+
+
+@kernel
+def write(
+    table: np.ndarray,
+    as_bytes: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    position: np.ndarray,
+    texts: np.ndarray,
+) -> None:
+    start = 8 * (FIRST_COLUMN + 1)
+    for row in range(len(position)):
+        slot, idle = touch(table, mix(first[row], second[row]), float(position[row]))
+        if idle == np.inf:
+            table[slot, FIRST_COLUMN] = position[row]
+            for at in range(texts.shape[1]):
+                as_bytes[slot, start + at] = texts[row, at]
+
+
+@kernel
+def look_up(
+    table: np.ndarray, first: np.ndarray, second: np.ndarray, position: np.ndarray, among: np.ndarray
+) -> np.ndarray:
+    slots = np.full(len(position), -1)
+    for row in range(len(position)):
+        if among[row]:
+            slot = find(table, mix(first[row], second[row]))
+            if slot >= 0 and table[slot, FIRST_COLUMN] <= position[row]:
+                slots[row] = slot
+    return slots

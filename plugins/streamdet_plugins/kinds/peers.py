@@ -1,0 +1,154 @@
+"""Whom an inside host is really talking to. Logs are joined by connection id, DNS answer and server name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import streamdet
+from streamdet_plugins.kinds.logged import Logged
+from streamdet_plugins.kinds.registered import domains_of
+
+if TYPE_CHECKING:
+    import polars as pl
+
+CONNECTION: dict[str, str | tuple[str, ...]] = {"connection": ("uid", "flow_id")}
+ADDRESS = r"^(?:[0-9.]+|\[?[0-9a-f]*:[0-9a-f:.]*\]?)$"
+
+_DAY_S = 86400
+_MAX_ANSWERS = 32
+# In the order in which their batches are read. Each may look up what those before it have said.
+_NAMING_KINDS = ("dns", "tls", "http")
+
+
+@dataclass(frozen=True)
+class Peer:
+    domain: pl.Series
+    """Empty if it has none, or none is known."""
+    name: pl.Series
+    """The domain, or else the address."""
+    key: np.ndarray
+    is_outbound: np.ndarray
+    """From inside to the Internet, directly or through a proxy."""
+    is_named: np.ndarray
+    is_resolved: np.ndarray
+    """It has a name, or its address has been in a DNS answer to anyone."""
+    is_established: np.ndarray
+    """Its domain has been seen with several host names, as nearly any vendor's or site's is."""
+
+
+class Peers(streamdet.Tracker[Peer]):
+    name, across_kinds = "peers", True
+
+    by_connection = Logged(1 << 15, with_text=True)
+    by_address = Logged(1 << 16, with_text=True)
+    """For one host on one day, as a shared server has other names for other clients."""
+    answered = Logged(1 << 17)
+    first_host_name = Logged(1 << 15, with_text=True)
+    established = Logged(1 << 15)
+
+    def measure(self, records: streamdet.Records) -> Peer:
+        if records.kind in _NAMING_KINDS:
+            domain = domains_of(records.text("name"))
+            is_outbound = self._learn(records, domain)
+        else:
+            domain, is_outbound = self._recall(records)
+        is_named, key = (domain != "").to_numpy(), records.key("dst")
+        name, is_established = records.text("dst"), np.zeros(len(records), bool)
+        if is_named.any():
+            name, key = domain.zip_with(domain != "", name), np.where(is_named, records.key(domain), key)
+            for number in range(_writers_before(records.kind)):
+                is_established |= (
+                    self.established.find((key, key * 0 + number), records.position, is_named) >= 0
+                )
+        if records.kind == "http":  # behind a proxy, only the request knows a bare address
+            bare = records.text("name").str.contains(ADDRESS)
+            name, key = records.text("name").zip_with(bare, name), np.where(bare, records.key("name"), key)
+        answered = (
+            self.answered.find((records.key("dst"),) * 2, records.position, is_outbound & ~is_named) >= 0
+        )
+        return Peer(domain, name, key, is_outbound, is_named, is_named | answered, is_established)
+
+    def _learn(self, records: streamdet.Records, domain: pl.Series) -> np.ndarray:
+        is_named = (domain != "").to_numpy()
+        if records.kind == "dns":
+            self._learn_answers(records, domain)
+            is_outbound = is_named
+        else:
+            is_outbound = records.from_inside & (~records.to_inside | _is_proxied(records, is_named))
+            at = np.flatnonzero(is_outbound & is_named & (records.text("connection") != "").to_numpy())
+            self.by_connection.write(
+                (records.key("connection")[at],) * 2, records.position[at], domain.gather(at)
+            )
+            at = np.flatnonzero(is_outbound & is_named & ~records.to_inside)
+            keys = records.key("src")[at] + _day(records)[at], records.key("dst")[at]
+            self.by_address.write(keys, records.position[at], domain.gather(at))
+        self._learn_host_names(records, domain, is_named & is_outbound)
+        return np.asarray(is_outbound)
+
+    def _learn_answers(self, records: streamdet.Records, domain: pl.Series) -> None:
+        import polars as pl
+
+        from streamdet.counting import as_bytes
+
+        answers = (records.text("answers") + "," + records.text("ipv6_answers")).str.split(",")
+        rows = pl.DataFrame({"answer": answers.list.tail(_MAX_ANSWERS), "domain": domain}).with_row_index(
+            "at"
+        )
+        rows = rows.explode("answer", empty_as_null=True).filter(pl.col("answer").str.contains(ADDRESS))
+        at, addresses = rows["at"].to_numpy(), as_bytes(rows["answer"]).keys()
+        self.answered.write((addresses, addresses), records.position[at])
+        public = np.flatnonzero((rows["domain"] != "").to_numpy())
+        keys = (records.key("src") + _day(records))[at][public], addresses[public]
+        self.by_address.write(keys, records.position[at][public], rows["domain"].gather(public))
+
+    def _learn_host_names(self, records: streamdet.Records, domain: pl.Series, among: np.ndarray) -> None:
+        at, names = np.flatnonzero(among), records.text("name").str.strip_prefix("www.")
+        keys = records.key(domain), np.full(len(records), _NAMING_KINDS.index(records.kind))
+        # A hash, as a name may be longer than the table holds.
+        marks = records.key(names) % 10**12
+        self.first_host_name.write((keys[0][at], keys[1][at]), records.position[at], _texts(marks[at]))
+        first = self.first_host_name.texts(self.first_host_name.find(keys, records.position, among))
+        at = np.flatnonzero(among & (first != _texts(marks)).to_numpy())
+        self.established.write((keys[0][at], keys[1][at]), records.position[at])
+
+    def _recall(self, records: streamdet.Records) -> tuple[pl.Series, np.ndarray]:
+        position, direct = records.position, records.from_inside & ~records.to_inside & ~records.to_group
+        slots = np.full(len(records), -1)
+        if self.by_connection.is_used:
+            slots = self.by_connection.find((records.key("connection"),) * 2, position, records.from_inside)
+        domain, by_id = self.by_connection.texts(slots), slots >= 0
+        if self.by_address.is_used:
+            today, yesterday = (
+                self.by_address.find(
+                    (records.key("src") + day, records.key("dst")), position, direct & ~by_id
+                )
+                for day in (_day(records), _day(records) - 1)
+            )
+            domain = domain.zip_with(
+                domain != "", self.by_address.texts(np.where(today >= 0, today, yesterday))
+            )
+        return domain, direct | by_id
+
+
+def _is_proxied(records: streamdet.Records, is_named: np.ndarray) -> np.ndarray:
+    if records.kind == "http":
+        return np.asarray(records.matches("method", "^CONNECT$") | records.matches("path", "^https?://"))
+    # A public name on 443 inside is the site's own server.
+    return np.asarray(is_named & np.isin(records.number("dst_port"), (3128, 8080)))
+
+
+def _writers_before(kind: str) -> int:
+    return _NAMING_KINDS.index(kind) + 1 if kind in _NAMING_KINDS else len(_NAMING_KINDS)
+
+
+def _day(records: streamdet.Records) -> np.ndarray:
+    return np.asarray(records.number("time") // _DAY_S, np.int64)
+
+
+def _texts(numbers: np.ndarray) -> pl.Series:
+    import polars as pl
+
+    return pl.Series(numbers).cast(pl.String)
