@@ -78,7 +78,7 @@ class _Reading:
         if self._format.skip:
             lines = lines.where(~lines.text.str.contains(self._format.skip).to_numpy())
         parsed.skipped = count - len(lines)
-        at, cells = self._reader.read(lines.text, {}, self._maker.columns)
+        at, cells = self._reader.read(lines.text, {}, self._maker.columns, np.arange(len(lines)))
         taken = np.zeros(len(lines), bool)
         taken[at] = True
         lines.where(~taken).refuse(parsed, "wrong_layout", f"not a line of the format {self._format.name}")

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import logging
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache, partial
 from typing import Any
 
 from streamdet._api.format import Parsed, Roles
 from streamdet._api.message import MessageParser
-from streamdet._lazy import np
+from streamdet._lazy import np, pl
 from streamdet.parsing import _values as values
 from streamdet.parsing._asked_fields import text_key
 from streamdet.parsing._batch_maker import BatchMaker
@@ -34,8 +36,32 @@ class _Parser:
         self.plugin = parser
         self.faults = Faults("message parser", parser, "such lines are left to the other parsers")
         self.reader = TextReader(parser, roles, self.faults)
-        programs = [parser.program] if isinstance(parser.program, str) else parser.program
-        self.programs = "|".join(".*".join(map(_literal, one.split("*"))) for one in programs)
+        self._programs = [parser.program] if isinstance(parser.program, str) else list(parser.program)
+
+    def offered(self, programs: pl.Series, distinct: Callable[[], list[str]]) -> np.ndarray | bool:
+        """Which messages are its programs'. Most parsers have none in a batch, and then cost no query."""
+        if not self._programs:
+            return True
+        own = [name for name in distinct() if any(fnmatchcase(name, one) for one in self._programs)]
+        return programs.is_in(own).fill_null(False).to_numpy() if own else False
+
+
+@dataclass(frozen=True)
+class _Taken:
+    """The messages that one parser took, by their places among the lines."""
+
+    parser: _Parser
+    at: np.ndarray
+    cells: Cells
+
+    def record(self, index: int, messages: pl.Series, plain: Record) -> dict[str, Any]:
+        place = int(self.at[index])
+        try:
+            columns = self.parser.reader.columns_at(self.cells, index)
+            return self.parser.plugin.record(messages[place], columns, plain(place))
+        except Exception as error:
+            self.parser.faults(error)
+            return plain(place)
 
 
 class Messages:
@@ -51,13 +77,18 @@ class Messages:
         self._header = [*_HEADER, *names]
         parsers = list(_working(roles))
         self._names = list(dict.fromkeys([*self._header, *(n for one in parsers for n in one.reader.names)]))
-        self._parsers = [(one, self._maker(one.plugin.kind, one.reader)) for one in parsers]
-        self._plain = self._maker(_PLAIN, None)
-        makers = [*(maker for _, maker in self._parsers), self._plain]
-        # A kind has the same fields in every batch, whichever parsers its lines went to.
+        # Messages that stay of the kind `syslog` make one batch with those that no parser takes.
+        plain = [one.reader for one in parsers if one.plugin.kind == _PLAIN]
+        own = {name: name for reader in plain for name in reader.sources}
+        self._plain = self._maker(_PLAIN, _PLAIN_SOURCES | own | {"entity": _WHO}, plain)
+        self._makers = {
+            one: self._plain
+            if one.plugin.kind == _PLAIN
+            else self._maker(one.plugin.kind, {"time": "time"} | one.reader.sources, [one.reader])
+            for one in parsers
+        }
         self._schemas: dict[str, dict[str, Any]] = {}
-        for maker in makers:
-            self._schemas.setdefault(maker._plan.kind, {}).update(schema_of(maker._plan))
+        makers = [*self._makers.values(), self._plain]
         self._used = {*_HEADER, *(name for maker in makers for name in maker.columns)}
         self.columns = list(dict.fromkeys(name for maker in makers for name in maker._plan.asked_columns))
         """The columns that plugins ask for, which a `sparse` header may have."""
@@ -67,49 +98,63 @@ class Messages:
         check_roles(self._roles, self._names)
         cells = {name: column for name, column in cells.items() if name in self._used}
         cells["message"] = cells["message"].fill_null("")
-        left = np.ones(len(lines), bool)
-        for parser, maker in self._parsers:
-            offered = left
-            if parser.programs:
-                offered = (
-                    left
-                    & cells["program"].str.contains(f"^(?:{parser.programs})$").fill_null(False).to_numpy()
-                )
-            if not len(at := np.flatnonzero(offered)):
+        is_plain, plain = np.ones(len(lines), bool), []
+        for taken in self._offer(cells):
+            if (maker := self._makers[taken.parser]) is self._plain:
+                plain.append(taken)
                 continue
-            rows = _rows({name: cells[name] for name in _HEADER[1:]}, at)
-            taken, found = parser.reader.read(rows.pop("message"), rows, maker.columns)
-            if len(at := at[taken]):
-                left[at] = False
-                header = _rows(cells, at)
-                own = _record_of(parser, header, found, record, at)
-                self._add(parsed, maker, _some(lines, at), _joined(header, found, parser.plugin.kind), own)
-        if len(rest := np.flatnonzero(left)):
-            self._add(
-                parsed, self._plain, _some(lines, rest), _rows(cells, rest), lambda i: record(int(rest[i]))
-            )
+            is_plain[taken.at] = False
+            own = partial(taken.record, messages=cells["message"], plain=record)
+            self._add(parsed, maker, lines, taken.at, _joined(_rows(cells, taken.at), taken.cells), own)
+        if len(at := np.flatnonzero(is_plain)):
+            own = partial(_plain_record, plain, at, cells["message"], record)
+            self._add(parsed, self._plain, lines, at, self._plain_cells(_rows(cells, at), at, plain), own)
 
-    def _maker(self, kind: str, reader: TextReader | None) -> BatchMaker:
-        sources = (_PLAIN_SOURCES if kind == _PLAIN else {"time": "time"}) | (
-            reader.sources if reader else {}
-        )
-        if kind == _PLAIN:
-            sources.setdefault("entity", _WHO)
-        names = [*(reader.names if reader else ()), *self._header]
+    def _offer(self, cells: Cells) -> Iterator[_Taken]:
+        left = np.ones(len(cells["message"]), bool)
+        distinct = cache(lambda: cells["program"].drop_nulls().unique().to_list())
+        header = {name: cells[name] for name in ("host", "program", "pid")}
+        for parser, maker in self._makers.items():
+            if len(offered := np.flatnonzero(left & parser.offered(cells["program"], distinct))):
+                at, found = parser.reader.read(cells["message"], header, maker.columns, offered)
+                if len(at):
+                    left[at] = False
+                    yield _Taken(parser, at, found)
+
+    def _plain_cells(self, cells: Cells, at: np.ndarray, parts: Sequence[_Taken]) -> Cells:
+        for taken in parts:
+            sources, places = taken.parser.reader.sources, np.searchsorted(at, taken.at)
+            for name in (*self._plain.columns, "entity"):
+                if (found := taken.cells.get(sources.get(name, name))) is not None:
+                    found = values.nulls(len(at)).scatter(places, found)
+                    cells[name] = values.first_known([found, cells[name]]) if name in cells else found
+        cells[_WHO] = values.first_known([cells[name] for name in ("entity", "src", "host") if name in cells])
+        return cells
+
+    def _maker(self, kind: str, sources: Mapping[str, str], readers: Sequence[TextReader]) -> BatchMaker:
+        names = [*(name for reader in readers for name in reader.names), *self._header]
         # A role may name another parser's column, which is then empty here.
         roles = (self._roles.entity, self._roles.time, self._roles.label)
         for role in (role for role in roles if role and role not in sources and not find_column(role, names)):
             names += filter(None, [find_column(role, self._names)])
-        sparse = self._sparse or bool(reader and reader.is_open)
+        sparse = self._sparse or any(reader.is_open for reader in readers)
         return BatchMaker(kind, sources, names, self._roles, timezone=self._timezone, sparse=sparse)
 
-    def _add(self, parsed: Parsed, maker: BatchMaker, lines: Lines, cells: Cells, record: Record) -> None:
+    def _add(
+        self, parsed: Parsed, maker: BatchMaker, lines: Lines, at: np.ndarray, cells: Cells, record: Record
+    ) -> None:
         plan = maker._plan
-        if plan.kind == _PLAIN:
-            source = [cells[name] for name in (plan.sources.get("src"), "host") if name in cells]
-            cells[_WHO] = values.first_known(source)
+        lines = lines if len(at) == len(lines) else Lines(lines.text[at], lines.numbers[at])
         text = None if plan.is_flow else values.verbatim
-        add_batch(parsed, plan, lines, cells, record, maker._spelling, text, self._schemas[plan.kind])
+        add_batch(parsed, plan, lines, cells, record, maker._spelling, text, self._schema(plan.kind))
+
+    def _schema(self, kind: str) -> dict[str, Any]:
+        """A kind has the same fields in every batch, whichever of its parsers took the lines."""
+        if kind not in self._schemas:
+            plans = [one._plan for one in dict.fromkeys(self._makers.values()) if one._plan.kind == kind]
+            schemas = map(schema_of, plans if len(plans) > 1 else ())
+            self._schemas[kind] = {name: type_ for schema in schemas for name, type_ in schema.items()}
+        return self._schemas[kind]
 
 
 def _working(roles: Roles) -> Iterable[_Parser]:
@@ -120,34 +165,24 @@ def _working(roles: Roles) -> Iterable[_Parser]:
             _log.warning('message parser "%s" is left out: %s', parser.name, error)
 
 
-def _joined(header: Cells, found: Cells, kind: str) -> Cells:
-    """A parser's columns replace the header's. The time, and a plain record's host, fall back on it."""
-    shared = found.keys() & (_PLAIN_SOURCES.keys() if kind == _PLAIN else {"time"})
+def _joined(header: Cells, found: Cells) -> Cells:
+    """A parser's columns replace the header's, but its time falls back on the header's."""
     replaced = set(map(text_key, found))
-    kept = {name: column for name, column in header.items() if name not in replaced}
-    return kept | found | {name: values.first_known([found[name], header[name]]) for name in shared}
+    cells = {name: column for name, column in header.items() if name not in replaced} | found
+    if "time" in found:
+        cells["time"] = values.first_known([found["time"], header["time"]])
+    return cells
 
 
-def _record_of(parser: _Parser, header: Cells, found: Cells, plain: Record, at: np.ndarray) -> Record:
-    def record(index: int) -> dict[str, Any]:
-        usual = plain(int(at[index]))
-        try:
-            columns = parser.reader.columns_at(found, index)
-            return parser.plugin.record(header["message"][index], columns, usual)
-        except Exception as error:
-            parser.faults(error)
-            return usual
-
-    return record
+def _plain_record(
+    parts: Sequence[_Taken], at: np.ndarray, messages: pl.Series, plain: Record, index: int
+) -> dict[str, Any]:
+    for taken in parts:
+        own = int(np.searchsorted(taken.at, at[index]))
+        if own < len(taken.at) and taken.at[own] == at[index]:
+            return taken.record(own, messages, plain)
+    return plain(int(at[index]))
 
 
 def _rows(cells: Cells, at: np.ndarray) -> Cells:
     return {name: column if len(at) == len(column) else column[at] for name, column in cells.items()}
-
-
-def _some(lines: Lines, at: np.ndarray) -> Lines:
-    return lines if len(at) == len(lines) else Lines(lines.text[at], lines.numbers[at])
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"\W", lambda char: rf"\x{{{ord(char[0]):x}}}", text)

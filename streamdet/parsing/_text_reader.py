@@ -49,9 +49,12 @@ class TextReader:
         self.is_open = has_method(type(parser)) or PAIRS in groups
         """Whether a line may have other columns too."""
 
-    def read(self, texts: pl.Series, header: Cells, wanted: Sequence[str]) -> tuple[np.ndarray, Cells]:
-        """Which texts the parser takes, and their cells. Those in `wanted` are looked for in any pairs."""
-        at, cells = self._match(texts)
+    def read(
+        self, texts: pl.Series, header: Cells, wanted: Sequence[str], offered: np.ndarray
+    ) -> tuple[np.ndarray, Cells]:
+        """Which `offered` texts it takes, and their cells. The `wanted` are looked for in any pairs."""
+        at, cells = self._match(texts if len(offered) == len(texts) else texts[offered])
+        at = offered[at]
         if not len(at):
             return at, cells
         taken = None
@@ -79,8 +82,7 @@ class TextReader:
     def _match(self, texts: pl.Series) -> tuple[np.ndarray, Cells]:
         if not self._patterns:
             return np.arange(len(texts)), {}
-        tests = (pl.first().str.contains(one.regex).alias(str(at)) for at, one in enumerate(self._patterns))
-        matches = np.array([column.to_numpy() for column in texts.to_frame().select(tests)])
+        matches = _matches(texts, [one.regex for one in self._patterns])
         at = np.flatnonzero(matches.any(axis=0))
         if not len(at):
             return at, {}
@@ -127,6 +129,14 @@ class TextReader:
             return pl.DataFrame({PAIRS: values.nulls(len(rows))})
         half = len(rows) // 2
         return pl.concat([self._read_many(rows[:half]), self._read_many(rows[half:])], how="diagonal")
+
+
+def _matches(texts: pl.Series, regexes: Sequence[str]) -> np.ndarray:
+    """A row for each expression. One query for all costs less than one for each."""
+    if len(regexes) == 1:
+        return texts.str.contains(regexes[0]).to_numpy()[np.newaxis]
+    tests = (pl.first().str.contains(regex).alias(str(at)) for at, regex in enumerate(regexes))
+    return np.array([column.to_numpy() for column in texts.to_frame().select(tests)])
 
 
 def _as_text(columns: Mapping[str, pl.Series], size: int) -> pl.DataFrame:
