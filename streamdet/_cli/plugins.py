@@ -14,7 +14,7 @@ def list_all(
     as_json: flags.AsJson = False,
     plugin: Annotated[list[str] | None, typer.Option(metavar="FILE.py", help="List this file's too.")] = None,
 ) -> None:
-    """List the sources, formats, detectors and sinks, or start a new one."""
+    """List the plugins of every type, or start a new one."""
     if context.invoked_subcommand is None:
         from streamdet._commands.list_plugins import list_plugins
 
@@ -23,10 +23,14 @@ def list_all(
 
 @plugins.command()
 def new(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The detector's name, such as slow_leak.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Its name, such as slow_leak.")],
     parent: Annotated[Path, typer.Option("--in", metavar="DIR", help="Where to put its folder.")] = Path(),
+    type_: Annotated[
+        str,
+        typer.Option("--type", metavar="TYPE", help="detector, behaviour, kind, message, format or sink."),
+    ] = "detector",
 ) -> None:
-    """Write a package with a working detector and its test."""
+    """Write a package with a working plugin and its test."""
     from streamdet._commands.new_plugin import new_plugin
 
-    new_plugin(name, parent)
+    new_plugin(name, parent, type_)

@@ -30,6 +30,11 @@ class Result:
         return [row[name] for row in self.fields]
 
     @property
+    def filled(self):
+        """The fields that have a value. Which others there are depends on what the behaviours ask for."""
+        return [{name: value for name, value in row.items() if value is not None} for row in self.fields]
+
+    @property
     def meaning(self):
         """What the engine would see."""
         return self.kinds, self.fields, self.table, self.rejected

@@ -10,7 +10,9 @@ from typing import Any
 from streamdet._api.format import Requests
 from streamdet._api.kind import Fields, columns_by_field
 from streamdet._api.message import MessageParser
+from streamdet._api.text_parser import TextParser
 from streamdet._daemon.plugins.registry import Registry, is_built_in
+from streamdet._text.suggest import suggest
 
 log = logging.getLogger("streamdet")
 
@@ -30,8 +32,20 @@ def requests_of(
         known = fields.setdefault(kind, {})
         for name, columns in columns_by_field(more).items():
             known[name] = tuple(dict.fromkeys((*known.get(name, ()), *columns)))
+    _complain_of_unknown_kinds(registry, {kind for kind, _ in wanted})
     kinds = {one: name for name, kind in registry.kinds.items() for one in _listed(kind.logs)}
     return Requests(kinds, fields, tuple(_message_parsers(registry, messages)))
+
+
+def _complain_of_unknown_kinds(registry: Registry, known: set[str]) -> None:
+    """Only now are all plugins loaded. Each stream asks again, and once is enough to say it."""
+    for catalogue in (registry.messages, registry.formats):
+        for name, cls in catalogue.items():
+            if issubclass(cls, TextParser) and not is_built_in(cls) and known and cls.kind not in known:
+                hint = suggest(cls.kind, known)
+                problem = f'{cls.__name__} makes records of an unknown kind "{cls.kind}". {hint}'
+                if f"{catalogue.origins[name]}: {problem}" not in registry.problems:
+                    registry.complain(catalogue.origins[name], problem)
 
 
 def _message_parsers(registry: Registry, options: Mapping[str, Any]) -> Iterator[MessageParser]:

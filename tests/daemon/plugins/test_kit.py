@@ -11,7 +11,9 @@ import pytest
 from streamdet._commands import synthetic
 from support.commands import mean_ranks
 
-DOCS = Path(__file__).parents[3] / "docs/plugins.md"
+ROOT = Path(__file__).parents[3]
+TUTORIALS = [page for page in sorted(ROOT.glob("docs/*.md")) if "\n## Tutorial" in page.read_text()]
+TYPES = sorted(one.name for one in (ROOT / "streamdet/_commands/plugin_templates").iterdir() if one.is_dir())
 PEAK = """
     import numpy as np
     import streamdet
@@ -40,25 +42,46 @@ def write(tmp_path, monkeypatch):
     return lambda name, text: Path(name).write_text(textwrap.dedent(text))
 
 
-def test_the_tutorial_runs_as_written(cli):
-    tutorial = DOCS.read_text().partition("## Tutorial")[2].partition("\n## ")[0]
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.name)
+def test_a_tutorial_runs_as_written(cli, page):
+    """Python is saved under the name before it, `sh` is run, and `text` is a part of the last output."""
+    tutorial = page.read_text().partition("\n## Tutorial")[2].partition("\n## ")[0]
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = []
     for prose, language, code in re.findall(r"(.*?)```(\w+)\n(.*?)```", tutorial, re.DOTALL):
-        if language == "python":
-            Path(re.search(r"Save this as `(.+?)`", prose)[1]).write_text(code)
-        elif code.startswith("streamdet "):
+        if language == "text":
+            assert " ".join(code.split()) in " ".join(printed[-1].split())
+        elif language != "sh":
+            Path(re.search(r"Save\sthis\sas\s`(.+?)`", prose)[1]).write_text(code)
+        elif code.startswith("streamdet ") and not re.search(r"[|>]|\n.", code.replace("\\\n", "")):
             result = cli(*shlex.split(code.replace("\\\n", ""))[1:])
-            assert result.status == 0, result.err
+            assert (result.status, "warning: plugin" in result.err) == (0, False), result.err
             printed.append(result.out)
         else:
             done = subprocess.run(["sh", "-ec", code], env=env, capture_output=True, text=True)
             assert done.returncode == 0, done.stdout + done.stderr
             printed.append(done.stdout)
-    alerts, tested, _, measured, _ = printed
-    assert '"feature":"farthest_out"' in alerts
-    assert "1 passed" in tested
-    assert float(re.search(r"overshoot +([\d.]+)", measured)[1]) > 0.9
+    assert any(printed)
+    if page.name == "plugins.md":
+        assert float(re.search(r"overshoot +([\d.]+)", printed[3])[1]) > 0.9
+
+
+@pytest.mark.parametrize("type_", TYPES)
+def test_each_type_of_new_package_passes_its_test_and_runs_as_its_readme_says(cli, type_, monkeypatch):
+    made = cli("plugins", "new", "my-own", "--type", type_)
+    monkeypatch.chdir("streamdet-my-own")
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    plugin = ("--plugin", "streamdet_my_own.py")
+    listing = cli("plugins", "--json", *plugin).rows[0]
+    assert listing[f"{type_}s"][-1]["name"] in ("my_own", "my-own")
+    result = cli(*shlex.split(made.err.splitlines()[-1])[2:], *plugin)
+    assert (result.status, "warning" in result.err, listing["problems"]) == (0, False, []), result.err
+
+
+def test_a_misspelt_type_of_plugin_is_refused(cli):
+    result = cli("plugins", "new", "mine", "--type", "mesage")
+    assert (result.status, 'Did you mean "message"?' in result.err) == (2, True)
 
 
 def test_a_new_package_passes_its_own_test_and_installs(cli, tmp_path, monkeypatch):
