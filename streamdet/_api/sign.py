@@ -29,7 +29,7 @@ class Sign(Behaviour):
     learns: ClassVar[bool] = True
     """False keeps the prior, for what is no less serious where it is common."""
     rated_by: ClassVar[Sequence[str]] = ()
-    """Fields for each of whose values the site's share is learned apart, such as a signature's name."""
+    """Fields or notes for each of whose values the site's share is learned apart, as for a signature."""
 
     def host(self, records: Records) -> pl.Series:
         """Whose case each record belongs to."""

@@ -39,6 +39,7 @@ class Tls(_ToSite):
         "history": "ssl_history",
         "subject": ("subject", "tls.subject"),
         "issuer": ("issuer", "tls.issuerdn"),
+        "name_matches": "sni_matches_cert",
         "validation": "validation_status",
         "certificate": ("cert_chain_fps", "cert_chain_fuids"),
     }

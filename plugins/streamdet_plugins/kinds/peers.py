@@ -37,6 +37,8 @@ class Peer:
     """It has a name, or its address has been in a DNS answer to anyone."""
     is_established: np.ndarray
     """Its domain has been seen with several host names, as nearly any vendor's or site's is."""
+    is_lone: np.ndarray
+    """Its domain has been seen with no host name but itself or www, as one bought for a single job is."""
 
 
 class Peers(streamdet.Tracker[Peer]):
@@ -47,6 +49,7 @@ class Peers(streamdet.Tracker[Peer]):
     """For one host on one day, as a shared server has other names for other clients."""
     answered = Logged(1 << 17)
     first_host_name = Logged(1 << 15, with_text=True)
+    with_hosts = Logged(1 << 15)
     established = Logged(1 << 15)
 
     def measure(self, records: streamdet.Records) -> Peer:
@@ -56,20 +59,21 @@ class Peers(streamdet.Tracker[Peer]):
         else:
             domain, is_outbound = self._recall(records)
         is_named, key = (domain != "").to_numpy(), records.key("dst")
-        name, is_established = records.text("dst"), np.zeros(len(records), bool)
+        name, (is_established, has_hosts) = records.text("dst"), np.zeros((2, len(records)), bool)
         if is_named.any():
             name, key = domain.zip_with(domain != "", name), np.where(is_named, records.key(domain), key)
             for number in range(_writers_before(records.kind)):
-                is_established |= (
-                    self.established.find((key, key * 0 + number), records.position, is_named) >= 0
-                )
+                keys = key, np.full_like(key, number)
+                is_established |= self.established.find(keys, records.position, is_named) >= 0
+                has_hosts |= self.with_hosts.find(keys, records.position, is_named) >= 0
         if records.kind == "http":  # behind a proxy, only the request knows a bare address
             bare = records.text("name").str.contains(ADDRESS)
             name, key = records.text("name").zip_with(bare, name), np.where(bare, records.key("name"), key)
         answered = (
             self.answered.find((records.key("dst"),) * 2, records.position, is_outbound & ~is_named) >= 0
         )
-        return Peer(domain, name, key, is_outbound, is_named, is_named | answered, is_established)
+        is_resolved, is_lone = is_named | answered, is_named & ~has_hosts
+        return Peer(domain, name, key, is_outbound, is_named, is_resolved, is_established, is_lone)
 
     def _learn(self, records: streamdet.Records, domain: pl.Series) -> np.ndarray:
         is_named = (domain != "").to_numpy()
@@ -113,6 +117,8 @@ class Peers(streamdet.Tracker[Peer]):
         first = self.first_host_name.texts(self.first_host_name.find(keys, records.position, among))
         at = np.flatnonzero(among & (first != _texts(marks)).to_numpy())
         self.established.write((keys[0][at], keys[1][at]), records.position[at])
+        at = np.flatnonzero(among & (names != domain).to_numpy())
+        self.with_hosts.write((keys[0][at], keys[1][at]), records.position[at])
 
     def _recall(self, records: streamdet.Records) -> tuple[pl.Series, np.ndarray]:
         position, direct = records.position, records.from_inside & ~records.to_inside & ~records.to_group

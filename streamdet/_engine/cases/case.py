@@ -134,7 +134,7 @@ def _channel(entries: list[Entry], now: float) -> Channel:
         by_theme.setdefault(entry.hit.theme, entry)
     strongest = [entry for entry in by_theme.values() if entry.weight > 0][: 1 + _MAX_JOINING] or entries[:1]
     weight = sum(entry.weight_at(now) for entry in strongest)
-    for entry in strongest[1:]:
+    for entry in strongest[1:] if strongest[0].hit.peer else ():
         # A sign that the host shows with ten peers was bound to fall on this one too.
         coincidence = max(_SAME_PEER - math.log10(entry.hit.peers), 0.0)
         weight += min(coincidence * entry.weight_at(now) / entry.weight, entry.weight_at(now))

@@ -25,7 +25,8 @@ BAR = 4.0
 _MAX_ENTRIES = 20_000
 _EVICTION_CHOICES = 16
 # What the detectors find in single records: it is rare, but harmless things are too.
-_ALONE_PRIOR, _SUPPORTING_PRIOR = 0.003, 0.1
+_ALONE_PRIOR, _SUPPORTING_PRIOR = 0.003, 0.3
+_WORTH_A_STAGE = 3.0
 
 
 class Cases:
@@ -155,7 +156,8 @@ def hit_of(finding: Finding) -> Hit:
         peer=peer,
         sign=alert.reasons[0].feature,
         behaviour=alert.behaviour,
-        theme=finding.theme,
+        # Volume and rarity go together, so they count once.
+        theme=finding.theme if finding.stages or finding.alerts_alone else "unusual",
         stage=next(iter(finding.stages), None),
         technique=finding.technique,
         prior=_ALONE_PRIOR if finding.alerts_alone else _SUPPORTING_PRIOR,
@@ -175,7 +177,8 @@ def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel])
         "signs": [(hit.sign, hit.peer) for hit in _hits(channels)],
         "features": {entry.hit.sign: entry.weight for entry in channels[0].entries},
     }
-    stages = tuple(sorted({one.entries[0].hit.stage or "" for one in channels} - {""}))
+    strong = [channels[0], *(one for one in channels if one.weight >= _WORTH_A_STAGE)]
+    stages = tuple(sorted({one.entries[0].hit.stage or "" for one in strong} - {""}))
     episode = CASE, latest.host, case.episode
     return Finding(
         alert,

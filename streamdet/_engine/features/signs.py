@@ -69,7 +69,7 @@ class SignReader(Saved):
         hosts, peers = (_texts(column, at) for column in (sign.host(records), sign.peer(records)))
         own = joint(text_keys(hosts), text_keys(pl.Series([sign.name])).repeat(len(at)))
         for name in sign.rated_by:
-            own = joint(own, records.key(name)[at])
+            own = joint(own, records.key(records.notes.get(name, name))[at])
         keys, values = joint(own, text_keys(peers)), count.value[at].astype(np.float64)
         crowds = _sift(self._told.rows, self._peers.rows, keys, own, records.clock[at], values)
         for row in np.flatnonzero((crowds > 0) & (hosts != "").to_numpy()).tolist():

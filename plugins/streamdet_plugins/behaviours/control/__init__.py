@@ -4,7 +4,9 @@ from streamdet_plugins.behaviours.control import calls, dns, peers, ports, reque
 
 SIGNS = (
     *(calls.SteadyCalls, calls.PersistentCalls, calls.SameSize, calls.DeadServer, calls.LongConnection),
-    *(peers.BareAddress, peers.NoServerName, peers.Unresolved, peers.SelfSignedServer, peers.RarePeer),
-    *(ports.UncommonPort, ports.WrongProtocol, requests.BlindPosts, requests.OnePathManySites),
+    *(peers.BareAddress, peers.NoServerName, peers.Unresolved, peers.RarePeer),
+    *(peers.SelfSignedServer, peers.MisnamedCertificate),
+    *(ports.UncommonPort, ports.WrongProtocol, ports.UnknownProtocol, ports.PingTunnel),
+    *(requests.BlindPosts, requests.OnePathManySites),
     *(dns.OneOffNames, dns.TextPolling, dns.MostlyMissing),
 )

@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.control.channels import CALLS, FLOWS, Channels, ChannelSign
+from streamdet_plugins.behaviours.control.channels import CALLS, FLOWS, Channels, ChannelSign, is_answered
 
 # Vendors poll every few minutes at most, and hold a connection open if they need more.
 FAST_S, SLOW_S = 150, 600
 _LEAST_SPAN_S = 300  # a page that refreshes itself is closed again
 _CALLS_PER_BEAT = 3
 _LEAST_CALLS = 10
+_A_VISIT_MINUTES = 15
 
 
 class SteadyCalls(ChannelSign):
     """Calls or requests at a steady period, also by name or through a proxy."""
 
-    name, kinds, reported_as, theme, technique = "steady_calls", CALLS, "beacon", "repetition", "T1071"
+    name, kinds, reported_as, theme, technique = "steady_calls", CALLS, "beacon", "beacon", "T1071"
     prior, tolerated = 0.03, 8
     says = "{who} called {peer} about every {beat:seconds}, {value} times"
 
@@ -32,21 +33,26 @@ class SteadyCalls(ChannelSign):
         )
 
     def alone_prior(self, record: Mapping[str, Any]) -> float:
-        if record["beat"] <= FAST_S:
+        if record["beat"] <= FAST_S and not record["established"]:
             return self.prior
-        # Every host has a slow poll, and that it goes on says nothing more.
+        # Every host has a slow poll, or a page that refreshes itself, and that it goes on says nothing more.
         return float((0.1 if record["beat"] < SLOW_S else 0.3) * record["value"] / self.tolerated)
 
 
 class PersistentCalls(ChannelSign):
     """Calls that keep coming, with or without a rhythm."""
 
-    name, kinds, theme, technique, prior = "persistent_calls", CALLS, "repetition", "T1071", 0.3
+    name, kinds, theme, technique, prior = "persistent_calls", CALLS, "beacon", "T1071", 0.3
     says = "{who} called {peer} {value} times {when}"
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         channel = records.tracked(Channels)
+        records.note(minutes=channel.minutes)
         return channel.count(channel.calls, (channel.calls >= 2 * _LEAST_CALLS) & (channel.minutes >= 5))
+
+    def alone_prior(self, record: Mapping[str, Any]) -> float:
+        """People leave a small site within a quarter of an hour."""
+        return float(self.prior * min(_A_VISIT_MINUTES / record["minutes"], 1) ** record["lone"])
 
 
 class SameSize(ChannelSign):
@@ -73,17 +79,20 @@ class DeadServer(ChannelSign):
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         channel = records.tracked(Channels)
-        return channel.count(
-            channel.failures, (channel.failures >= 0.9 * channel.calls) & (channel.minutes >= 5)
-        )
+        is_dead = (channel.failures >= 0.9 * channel.calls) & (channel.minutes >= 5)
+        return channel.count(channel.failures, is_dead)
+
+    def alone_prior(self, record: Mapping[str, Any]) -> float:
+        """A vendor that is down or blocked is called again and again too."""
+        return float(record["value"] / self.tolerated) / 2 if record["established"] else self.prior
 
 
 class LongConnection(ChannelSign):
     """One connection that stays open for over half an hour."""
 
-    name, kinds, theme, technique, prior = "held_open", FLOWS, "repetition", "T1071", 0.2
+    name, kinds, theme, technique, prior = "held_open", FLOWS, "beacon", "T1071", 0.2
     says, unit = "{who} stayed connected to {peer} for {value}", "seconds"
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
         duration = records.number("duration")
-        return np.asarray(duration * (records.tracked(Channels).is_on & (duration > 1800)))
+        return np.asarray(duration * (is_answered(records) & (duration > 1800)))

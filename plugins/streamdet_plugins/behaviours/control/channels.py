@@ -70,8 +70,12 @@ class Channels(streamdet.Tracker[Channel]):
         sizes = records.number("bytes_out"), records.number("bytes_in")
         calls = records.clock, records.number("time"), records.key("src"), peer.key, port, failed, likeness
         channel = Channel(peer, is_on, *follow(self.channels.rows, self.peers.rows, is_on, (*calls, *sizes)))
-        records.note(callers=channel.callers, established=peer.is_established)
+        records.note(callers=channel.callers, established=peer.is_established, lone=peer.is_lone)
         return channel
+
+
+def is_answered(records: streamdet.Records) -> np.ndarray:
+    return np.asarray(records.tracked(Channels).is_on & (records.number("failed") == 0))
 
 
 class ChannelSign(streamdet.Sign):

@@ -14,10 +14,11 @@ from streamdet_plugins.behaviours.names.domains import Domains
 if TYPE_CHECKING:
     import polars as pl
 
-_LEAST_PAYLOAD_CHARACTERS = 6
-_NEARLY_ALL = 0.8
+_LONGEST_HOST_NAME = 30
+_NEARLY_ALL = 0.7
 # Block lists and reputation services are asked a new name each time too, and answer in 127.0.0.0/8.
-_REPUTATION_ANSWER = r"^127\."
+# So are content networks and advertisers, which answer with an alias and then its address.
+_SERVICE_ANSWER = r"^127\.|[a-z]\.[a-z]+,[0-9a-f.:]+(?:,|$)"
 _REVERSED_ADDRESS = r"^(?:[0-9]{1,3}\.){4}"
 
 
@@ -38,27 +39,20 @@ class OneOffNames(_DomainSign):
     users = streamdet.Seen("7d")
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
+        from streamdet_plugins.behaviours.names.spelling import look_generated
+
         asked, name = records.tracked(Domains), records.text("name")
         channel = records.key("entity", asked.keys)
         # Several types of one name, a retry and a logged answer are all one lookup.
         is_lookup = self.this_minute.first(records, records.key("entity", "name"), asked.is_public)
-        payload = (
-            name.str.len_bytes() - asked.domains.str.len_bytes()
-        ).to_numpy() > _LEAST_PAYLOAD_CHARACTERS
-        is_one_off = (
-            records.tracked(NewNames)
-            & asked.is_public
-            & payload
-            & ~records.matches("name", _REVERSED_ADDRESS)
-        )
-        is_reputation = asked.is_public & records.matches("answers", _REPUTATION_ANSWER)
+        below_domain = (name.str.len_bytes() - asked.domains.str.len_bytes()).to_numpy()
+        is_data = (look_generated(name) | (below_domain > _LONGEST_HOST_NAME)) & asked.is_public
+        is_one_off = records.tracked(NewNames) & is_data & ~records.matches("name", _REVERSED_ADDRESS)
+        is_service = asked.is_public & records.matches("answers", _SERVICE_ANSWER)
         names = self.names.add(records, channel, is_one_off)
-        lookups = self.lookups.add(records, channel, 1 * is_lookup + is_reputation).value
-        records.note(
-            callers=self.hosts.add(
-                records, asked.keys, self.users.first(records, channel, asked.is_public)
-            ).value
-        )
+        lookups = self.lookups.add(records, channel, 1 * is_lookup + is_service).value
+        is_new_user = self.users.first(records, channel, asked.is_public)
+        records.note(callers=self.hosts.add(records, asked.keys, is_new_user).value)
         return names.where(is_one_off & (names.value >= _NEARLY_ALL * lookups))
 
     def prior_of(self, record: Mapping[str, Any]) -> float:

@@ -1,17 +1,27 @@
 """Peers that are not like the services that people use: without a name, a certificate or other callers."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.control.channels import CALLS, FEW_HOSTS, FLOWS, Channels, ChannelSign
+from streamdet_plugins.behaviours.control.channels import (
+    CALLS,
+    FEW_HOSTS,
+    FLOWS,
+    Channels,
+    ChannelSign,
+    is_answered,
+)
 from streamdet_plugins.kinds.files import SelfSigned
 from streamdet_plugins.kinds.peers import ADDRESS
 
 A_FEW_CALLS = 3
 _LEAST_NAMED = 3
+# Countries' and the first generic ones. The hundreds added since carry little ordinary traffic.
+_OLD_ENDINGS = "..|com|net|org|edu|gov|mil|int|info|biz"
 
 
 class _Nameless(ChannelSign):
@@ -69,24 +79,39 @@ class SelfSignedServer(ChannelSign):
     says = "{who} accepted a self-signed certificate from {peer}"
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
-        is_accepted = records.tracked(SelfSigned) & (records.number("failed") == 0)
-        return np.asarray(is_accepted & records.tracked(Channels).is_on)
+        return np.asarray(records.tracked(SelfSigned) & is_answered(records))
+
+
+class MisnamedCertificate(ChannelSign):
+    """A small site whose certificate is for another name."""
+
+    name, kinds, theme, technique, prior = "misnamed_certificate", ("tls",), "self_signed", "T1587.003", 0.1
+    says = "{who} accepted a certificate for another name from {peer}"
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        is_misnamed = (records.text("name_matches") == "false").to_numpy()
+        return np.asarray(is_misnamed & is_answered(records) & records.tracked(Channels).peer.is_lone)
 
 
 class RarePeer(ChannelSign):
-    """A domain with one host name, which hardly anyone else here uses; or a peer that is new to the site."""
+    """A domain with no host names, which hardly anyone else here uses; or a peer that is new to the site."""
 
-    name, kinds, technique, prior = "rare_peer", CALLS, "T1583.001", 0.3
+    name, kinds, technique, prior, rated_by = "rare_peer", CALLS, "T1583.001", 0.15, ("ending",)
     says = "{who} is about the only host that uses {peer}"
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
         channel = records.tracked(Channels)
-        records.note(is_new=channel.is_new)
-        is_small = (channel.peer.is_named | (channel.is_new > 0)) & ~channel.peer.is_established
-        return np.asarray(is_in_use(records) & is_small & (channel.callers <= FEW_HOSTS))
+        is_small = channel.peer.is_lone | ((channel.is_new > 0) & ~channel.peer.is_established)
+        shown = np.asarray(is_in_use(records) & is_small & (channel.callers <= FEW_HOSTS))
+        if shown.any():
+            records.note(is_new=channel.is_new, ending=channel.peer.domain.str.extract(r"([^.]*)$"))
+        return shown
 
     def alone_prior(self, record: Mapping[str, Any]) -> float:
-        return self.prior / 2 if record["is_new"] else self.prior
+        if not record["lone"]:
+            return 0.3
+        is_recent_ending = not re.fullmatch(_OLD_ENDINGS, record["ending"])
+        return self.prior / (2 if record["is_new"] else 1) / (3 if is_recent_ending else 1)
 
     def sentence(self, record: Mapping[str, Any]) -> str:
         return "{who} is the first host here to use {peer}" if record["is_new"] else self.says
@@ -95,5 +120,5 @@ class RarePeer(ChannelSign):
 def is_in_use(records: streamdet.Records) -> np.ndarray:
     """More than a passing contact, of which a host has hundreds: calls over minutes, or much time or data."""
     channel = records.tracked(Channels)
-    is_large = (records.number("duration") > 600) | (channel.sent > 1e6)
+    is_large = (records.number("duration") > 300) | (channel.sent > 1e6)
     return np.asarray(channel.is_on & ((channel.minutes >= A_FEW_CALLS) | is_large))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.control.channels import FLOWS, Channels, ChannelSign
+from streamdet_plugins.behaviours.control.channels import FLOWS, Channels, ChannelSign, is_answered
 from streamdet_plugins.behaviours.control.peers import is_in_use
 
 COMMON_PORTS = (
@@ -16,6 +16,7 @@ COMMON_PORTS = (
     *(1883, 5222, 5223, 5228, 8883),  # push messages
     *(554, 1935, 5060, 5061, *range(3478, 3498), *range(19302, 19310)),  # streams and calls
 )
+_LARGE_PING = 200
 _SPARE_WEB_PORTS = (8000, 8080, 8443)
 # Telnet, RPC, NetBIOS, SMB and IRC.
 _PORTS_THAT_SHOULD_STAY_INSIDE = (23, 135, 139, 445, 6667)
@@ -42,7 +43,10 @@ class UncommonPort(ChannelSign):
     def alone_prior(self, record: Mapping[str, Any]) -> float:
         if record.get("proto") == "udp" or record["dst_port"] in _SPARE_WEB_PORTS:
             return 0.2  # calls, games and web services pick such ports
-        return 0.005 if record["dst_port"] in _PORTS_THAT_SHOULD_STAY_INSIDE else self.prior
+        is_outdated = record["dst_port"] in _PORTS_THAT_SHOULD_STAY_INSIDE or "irc" in record.get(
+            "service", ""
+        )
+        return 0.005 if is_outdated else self.prior
 
 
 class WrongProtocol(ChannelSign):
@@ -56,3 +60,44 @@ class WrongProtocol(ChannelSign):
         for service, ports in _NOT_ITS_PORTS.items():
             is_wrong |= np.isin(port, ports) & records.matches("service", service)
         return np.asarray(is_wrong & records.tracked(Channels).is_on)
+
+
+class UnknownProtocol(ChannelSign):
+    """A conversation on a web port that the sensor saw from its start, and that is neither HTTP nor TLS."""
+
+    name, kinds, theme, technique, prior = "unknown_protocol", ("flow",), "port", "T1095", 0.1
+    fields = {"history": "history"}  # noqa: RUF012
+    says = "{who} spoke neither HTTP nor TLS to {peer} on {port}"
+    recognised = streamdet.Tally("1d", 1 << 12)
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        if not (on_web_port := np.isin(records.number("dst_port"), (80, 443)) & is_answered(records)).any():
+            return np.zeros(len(records))
+        service = records.text("service")
+        # Zeek's letters for a handshake and data both ways, with no gap or bad checksum.
+        is_whole = records.matches("history", "^ShA[^gGcC]*(?:D[^gGcC]*d|d[^gGcC]*D)[^gGcC]*$")
+        is_unknown = ((service == "").to_numpy() & is_whole) | (service == "failed").to_numpy()  # EVE's
+        # A capture without payloads has no protocols at all.
+        known = self.recognised.add(records, records.key("src"), on_web_port & (service != "").to_numpy())
+        is_tcp = (records.text("proto") == "tcp").to_numpy()
+        return np.asarray(on_web_port & is_tcp & is_unknown & (known.value >= 1) & is_in_use(records))
+
+
+class PingTunnel(ChannelSign):
+    """Pings to an outside address that carry far more than the usual 32 or 56 bytes."""
+
+    name, kinds, reported_as, technique = "ping_tunnel", ("flow",), "icmp_tunnel", "T1095"
+    prior, tolerated, unit = 3e-4, 5e4, "bytes"
+    says = "{who} may be tunnelling through ICMP: {value} in large pings with {peer} {when}"
+    carried = streamdet.Tally("6h", 1 << 12)
+
+    def measure(self, records: streamdet.Records) -> streamdet.Count:
+        size = records.number("bytes_out") + records.number("bytes_in")
+        is_ping = (records.text("proto") == "icmp").to_numpy() & records.tracked(Channels).peer.is_outbound
+        # Errors quote the packets that caused them, but nobody answers an error.
+        is_large = (
+            is_ping
+            & (records.number("bytes_in") > 0)
+            & (size > _LARGE_PING * records.number("packets", np.inf))
+        )
+        return self.carried.add(records, records.key("src", "dst"), size * is_large).where(is_large)

@@ -13,7 +13,7 @@ class BlindPosts(ChannelSign):
 
     name, kinds, technique, prior = "blind_posts", ("http",), "T1071.001", 0.1
     says = "{who} posted to {peer} {value} times {when} in plain HTTP, such as at {path}"
-    posts = streamdet.Tally("6h")
+    posts = streamdet.Tally("1h")
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         peer = records.tracked(Channels).peer

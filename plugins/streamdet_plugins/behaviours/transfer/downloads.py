@@ -32,7 +32,9 @@ class _Program(ChannelSign):
         if _is_disguised(record):
             return 1e-4
         # Updates and installers come from a vendor's domain, or by a link on a page.
-        return 0.3 if record.get("established") or "://" in record.get("referrer", "") else self.prior
+        if record.get("established") or "://" in record.get("referrer", ""):
+            return 0.3
+        return self.prior / 4 if record.get("lone") else self.prior
 
     def sentence(self, record: Mapping[str, Any]) -> str:
         if _is_disguised(record):

@@ -1,5 +1,6 @@
 """Data, floods and mail that leave the site."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,16 +21,20 @@ class RareUpload(ChannelSign):
     """A host sends a peer far more than it gets, by any protocol."""
 
     name, kinds, reported_as, stage, technique = "lopsided", (*FLOWS, "http"), "upload", "theft", "T1041"
-    prior, tolerated, unit = 0.03, 1e6, "bytes"
+    theme, prior, tolerated, unit = "upload", 0.03, 1e6, "bytes"
     says = "{who} sent {value} to {peer} {when}, and got {got:bytes} back"
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         channel = records.tracked(Channels)
         records.note(got=channel.received)
-        return channel.count(channel.sent, channel.sent > _LOPSIDED * channel.received)
+        # What is never answered is a flood, or a stream of logs or measurements.
+        is_answered = channel.failures < channel.calls
+        return channel.count(channel.sent, is_answered & (channel.sent > _LOPSIDED * channel.received))
 
     def alone_prior(self, record: Mapping[str, Any]) -> float:
-        return 0.3 if record["established"] else self.prior  # photos, backups and calls go to large services
+        if record["established"]:  # photos, backups and calls go to large services
+            return 0.3 * math.sqrt(record["value"] / self.tolerated)
+        return self.prior / 3 if record["lone"] else self.prior
 
 
 class Flood(ChannelSign):
