@@ -17,7 +17,7 @@ def explain(
     as_json: AsJson = False,
     config: flags.ConfigFile = None,
 ) -> None:
-    """Tell an incident's story: reasons, timeline, peers and records."""
+    """Tell an incident's story: findings, reasons, timeline, peers and records."""
     from streamdet._views.terminal.explain import explain
 
     most = _RECORDS_IN_TEXT if records is None and not as_json else records

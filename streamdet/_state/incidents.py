@@ -102,9 +102,10 @@ def find(database: Database, typed: str) -> Incident:
 def records(database: Database, incident: Incident, limit: int | None = None) -> list[dict[str, Any]]:
     """Its sample records, oldest first. With a limit, they are spread from the first to the last."""
     rows = database.run("SELECT record FROM samples WHERE incident = ? ORDER BY time, count", [incident.id])
+    rows = list(dict.fromkeys(text for (text,) in rows))  # a case's alerts all show its leading sign's record
     if limit is not None and len(rows) > limit:
         rows = [rows[round(at * (len(rows) - 1) / max(limit - 1, 1))] for at in range(limit)]
-    return [json.loads(text) for (text,) in rows]
+    return [json.loads(text) for text in rows]
 
 
 def totals(database: Database) -> dict[str, int]:
@@ -118,6 +119,7 @@ def totals(database: Database) -> dict[str, int]:
 def _load(database: Database, id_: str) -> Incident:
     row: sqlite3.Row = database.run(f"{_SELECT} WHERE id = ?", [id_])[0]
     alert = json.loads(row["strongest"])
+    alert.setdefault("findings", [])  # the first release wrote none
     return Incident(
         id=id_,
         time=row["time"],

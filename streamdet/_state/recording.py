@@ -9,6 +9,7 @@ from typing import Any
 from streamdet._api.alert import Alert
 from streamdet._state.activity import MAX_NAMES, Activity
 from streamdet._state.database import Database, to_json
+from streamdet._state.findings import Findings, joined
 from streamdet._text.clipping import clipped
 
 MAX_SAMPLES = 24
@@ -39,6 +40,7 @@ class IncidentWriter:
         strongest = to_json(alert.to_dict() | {"record": record, "fields": place})
         stored = self.stored_id(incident) or self._open(incident, alert, place, strongest)
         self._join_run(stored)
+        earlier, earlier_evidence = self._findings(stored)
         self._database.run(
             """UPDATE incidents SET
                 strongest = iif(:evidence > evidence, :strongest, strongest),
@@ -47,6 +49,10 @@ class IncidentWriter:
                 last_time = coalesce(max(last_time, :time), last_time), muted = :muted, written_at = :now
             WHERE id = :stored""",
             vars(alert) | {"strongest": strongest, "muted": muted, "now": time.time(), "stored": stored},
+        )
+        self._keep_findings(
+            stored,
+            *((alert.findings, earlier) if alert.evidence > earlier_evidence else (earlier, alert.findings)),
         )
         if spoken:
             self._alias(alert.id, stored)
@@ -62,13 +68,16 @@ class IncidentWriter:
 
     def grow(self, incident: str, alert: Alert) -> None:
         """Takes its size and figures as they now stand, unless an earlier run had got further."""
+        stored = self.stored_id(incident)
         told = {name: to_json(alert.to_dict()[name]) for name in ("summary", "reasons")}
-        self._database.run(
+        is_retold = self._database.run(
             """UPDATE incidents SET count = :count, strongest = iif(behaviour = :behaviour,
                 json_set(strongest, '$.summary', json(:summary), '$.reasons', json(:reasons)), strongest)
-            WHERE id = :stored AND count <= :count""",
-            told | {"count": alert.count, "behaviour": alert.behaviour, "stored": self.stored_id(incident)},
+            WHERE id = :stored AND count <= :count RETURNING behaviour = :behaviour""",
+            told | {"count": alert.count, "behaviour": alert.behaviour, "stored": stored},
         )
+        if stored and is_retold and is_retold[0][0]:
+            self._keep_findings(stored, alert.findings, self._findings(stored)[0])
 
     def activity(self, stored: str) -> Activity:
         text = self._database.value("SELECT activity FROM incidents WHERE id = ?", [stored])
@@ -105,6 +114,19 @@ class IncidentWriter:
             if place.get("dst") in peers or len(peers) >= MAX_NAMES:
                 return str(stored)
         return None
+
+    def _findings(self, stored: str) -> tuple[Findings, float]:
+        """With the evidence of its strongest moment."""
+        ((text, evidence),) = self._database.run(
+            "SELECT json_extract(strongest, '$.findings'), evidence FROM incidents WHERE id = ?", [stored]
+        )
+        return json.loads(text or "[]"), evidence
+
+    def _keep_findings(self, stored: str, strongest: Findings, others: Findings) -> None:
+        self._database.run(
+            "UPDATE incidents SET strongest = json_set(strongest, '$.findings', json(?)) WHERE id = ?",
+            [to_json(joined(strongest, others)), stored],
+        )
 
     def _join_run(self, stored: str) -> None:
         self._database.run(

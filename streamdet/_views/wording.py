@@ -28,6 +28,14 @@ def cell(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
+def pairs(record: dict[str, object]) -> str:
+    return " ".join(f"{name}={cell(value)}" for name, value in record.items())
+
+
+def filled(record: dict[str, object]) -> dict[str, object]:
+    return {name: value for name, value in record.items() if value not in (None, "", [])}
+
+
 def leading(names: dict[str, int], records: int, size: int) -> list[tuple[str, int]]:
     """The commonest names, and then all other records as one."""
     first = list(names.items())[:size]

@@ -20,7 +20,8 @@ def pair_cells(texts: pl.Series, keys: Iterable[str]) -> Cells:
     present = [key for key in keys if texts.str.contains(f"{key}=", literal=True).any()]
     if not present:
         return {}
-    words = pl.DataFrame({"word": texts.str.extract_all(_WORD)}).with_row_index().explode("word")
+    words = pl.DataFrame({"word": texts.str.extract_all(_WORD)}).with_row_index()
+    words = words.explode("word", empty_as_null=False)
     cells = {}
     for key in present:
         found = words.filter(pl.col("word").str.starts_with(f"{key}="))

@@ -30,7 +30,8 @@ _MESSAGE = "key int, body binary, alerts string"
 _ALERT = (
     "id string, incident string, time string, entity string, behaviour string, severity string, "
     "summary string, reasons array<struct<feature string, value string, usual string>>, rank double, "
-    "surprise double, evidence double, detectors map<string, double>, count long, record string"
+    "surprise double, evidence double, detectors map<string, double>, count long, record string, "
+    "findings array<struct<time string, behaviour string, summary string, technique string, record string>>"
 )
 _WHOLE_FILE = str(1 << 42)
 _ROCKSDB = "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider"

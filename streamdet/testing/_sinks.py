@@ -67,6 +67,7 @@ def _alerts() -> dict[str, Alert]:
         summary = f"{id_} {changes.pop('summary', 'is a test of a sink')}"
         return replace(usual, id=id_, incident=id_, summary=summary, **changes)
 
+    finding = {"time": "2026-03-02T08:00:00Z", "behaviour": "test", "summary": "a sign", "technique": "T1046"}
     usual = Alert(
         id="",
         incident="",
@@ -81,12 +82,13 @@ def _alerts() -> dict[str, Alert]:
         reasons=(Reason(feature="new_hosts", value=212, usual=4),),
         detectors={"ocsvm": 0.9999},
         record={"id.orig_h": "192.0.2.15", "service": None},
+        findings=[finding | {"record": {"id.orig_h": "192.0.2.15"}}],
         fields={"src": "192.0.2.15", "dst": "2001:db8::1", "dst_port": 25, "proto": "tcp"},
     )
     return {
         "a usual alert": numbered(1),
         "an alert without a time or an entity": numbered(
-            2, time=None, entity=None, reasons=(), detectors={}, record={}, fields={}
+            2, time=None, entity=None, reasons=(), detectors={}, record={}, fields={}, findings=()
         ),
         "an alert with hostile text": numbered(
             3,
@@ -94,6 +96,7 @@ def _alerts() -> dict[str, Alert]:
             entity=_HOSTILE,
             reasons=(Reason(feature=_HOSTILE, value=_HOSTILE, usual=None),),
             record={_HOSTILE: [_HOSTILE]},
+            findings=[finding | {"summary": _HOSTILE, "record": {_HOSTILE: [_HOSTILE]}}],
             fields=dict.fromkeys(("src", "dst", "proto", "user"), _HOSTILE),
         ),
     }

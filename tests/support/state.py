@@ -4,6 +4,7 @@ from streamdet._api.alert import Alert, Reason
 from streamdet._commands.synthetic import START
 from streamdet._state.database import own
 from streamdet._state.recording import IncidentWriter
+from streamdet._text.moments import rfc3339
 
 PLACE = {"dst": "192.0.2.9", "dst_port": 443, "proto": "tcp"}
 
@@ -25,6 +26,11 @@ def alert(id_, **changes):
         "evidence": 10.0,
     }
     return Alert(**usual | changes)
+
+
+def finding(behaviour, minute=0, **changes):
+    told = {"time": rfc3339(START + 60 * minute), "behaviour": behaviour, "summary": f"it did {behaviour}"}
+    return told | {"technique": None, "record": {"uid": f"{behaviour}{minute}"}} | changes
 
 
 def store(directory, *alerts, fields=PLACE, muted=False):

@@ -9,7 +9,7 @@ from streamdet._commands.synthetic import START
 from streamdet._state import traffic
 from streamdet._state.database import own, visit
 from support.browser import CHROMIUM, chromium
-from support.state import alert, store
+from support.state import alert, finding, store
 
 EVIL = """"'></title></textarea></script><script>window.owned=1</script><img src=x onerror=owned=1>{{7*7}}"""
 
@@ -51,6 +51,7 @@ def shown(page):
 
 def test_log_text_stays_text_in_chromium(open_report, cli, state):
     texts = {"entity": EVIL, "summary": EVIL, "behaviour": EVIL, "record": {EVIL: EVIL, "n": [EVIL]}}
+    texts["findings"] = [finding(EVIL, summary=EVIL, technique=EVIL, record={"path": EVIL}), finding("b", 1)]
     reasons = (Reason(feature=EVIL, value=EVIL, usual=EVIL),)
     store(state, alert("ee", **texts, reasons=reasons, detectors={EVIL: 0.9}), fields={"dst": EVIL})
     cli("feedback", "ee", "bad", "--note", EVIL + "\u202e", "--state", state)
@@ -60,6 +61,8 @@ def test_log_text_stays_text_in_chromium(open_report, cli, state):
     assert shown(page) == ["ee00"]
     page.click("details:not([hidden]) summary")
     assert page.inner_text("[open] .summary") == page.inner_text("[open] .records td") == EVIL
+    assert page.locator("[open] .findings .told").all_inner_texts() == [EVIL, "it did b"]
+    assert page.inner_text("[open] .findings code") == f"path={EVIL}"
     assert page.inner_text("[open] .note").endswith("\\u202e")
     assert page.evaluate("[window.owned, document.scripts.length, document.images.length]") == [None, 1, 0]
 
@@ -102,7 +105,9 @@ def test_the_command_copied_in_chromium_works(open_report, cli, state):
 
 
 def test_it_fits_a_phone_and_follows_the_colour_scheme_in_chromium(open_report, state):
-    store(state, alert("ee", entity="x" * 300, evidence=99.0, record={f"field{n}": n for n in range(40)}))
+    record = {f"field{n}": n for n in range(40)}
+    findings = [finding("beacon", time=None, summary="x" * 300, record=record)]
+    store(state, alert("ee", entity="x" * 300, evidence=99.0, record=record, findings=findings))
     page = open_report(viewport={"width": 360, "height": 740})
     page.click("summary")
     assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -54,6 +54,7 @@ def ecs(alert: Alert) -> dict[str, Any]:
             "network": {"transport": fields.get("proto")},
             "related": {"ip": list(dict.fromkeys(end["ip"] for end in (source, destination) if end["ip"]))},
             "user": {"name": fields.get("user")},
+            "threat": _ecs_threat(_techniques(alert)),
             "streamdet": _own_fields(alert),
         }
     )
@@ -89,6 +90,7 @@ def ocsf(alert: Alert) -> dict[str, Any]:
                 "title": alert.summary,
                 "types": [alert.behaviour],
                 "analytic": {"name": alert.behaviour, "type_id": 2, "type": "Behavioral"},
+                "attacks": [_ocsf_attack(technique) for technique in _techniques(alert)],
             },
             "evidences": [_without_empty(evidence)] if evidence else None,
             "raw_data": _compact(alert.record),
@@ -149,7 +151,25 @@ def _own_fields(alert: Alert) -> dict[str, Any]:
         for reason in alert.reasons
     ]
     detectors = [{"name": name, "rank": rank} for name, rank in alert.detectors.items()]
-    return {name: getattr(alert, name) for name in kept} | {"reasons": reasons, "detectors": detectors}
+    # A record's keys are the log's, and would each become a field of the index.
+    findings = [_without_empty(one | {"record": _compact(one["record"])}) for one in alert.findings]
+    lists = {"reasons": reasons, "detectors": detectors, "findings": findings}
+    return {name: getattr(alert, name) for name in kept} | lists
+
+
+def _techniques(alert: Alert) -> list[str]:
+    return list(dict.fromkeys(one["technique"] for one in alert.findings if one.get("technique")))
+
+
+def _ecs_threat(techniques: list[str]) -> dict[str, Any]:
+    parents = list(dict.fromkeys(one.partition(".")[0] for one in techniques))
+    technique = {"id": parents, "subtechnique": {"id": [one for one in techniques if "." in one]}}
+    return {"framework": "MITRE ATT&CK", "technique": technique} if techniques else {}
+
+
+def _ocsf_attack(technique: str) -> dict[str, Any]:
+    parent, dot, _ = technique.partition(".")
+    return {"technique": {"uid": parent}} | ({"sub_technique": {"uid": technique}} if dot else {})
 
 
 def _without_empty(document: dict[str, Any]) -> dict[str, Any]:

@@ -66,15 +66,17 @@ class Syslog(streamdet.Sink):
         priority = self.options.facility * 8 + _LEVELS[alert.severity]
         head = f"<{priority}>1 {timestamp(time.time())} {self._own_name} streamdet {os.getpid()} alert - "
         # Parts go before bytes do, so that what arrives can still be parsed.
-        lighter = replace(alert, record={})
+        light = replace(alert, findings=[one | {"record": {}} for one in alert.findings])
+        lighter = replace(light, record={})
+        plain = replace(lighter, findings=())
         lightest = replace(
-            lighter,
+            plain,
             reasons=(),
             detectors={},
             summary=alert.summary[:_SHORT_CHARS],
             entity=alert.entity and alert.entity[:_SHORT_CHARS],
         )
-        for version in (alert, lighter, lightest):
+        for version in (alert, light, lighter, plain, lightest):
             if len(message := (head + encode(version, self.options.encoding)).encode()) <= self._max_bytes:
                 return message
         return message[: self._max_bytes].decode(errors="ignore").encode()

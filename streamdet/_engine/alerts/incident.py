@@ -89,9 +89,12 @@ class Incident:
         figure = self.figures.get((kind, lead.feature))
         if not figure or not isinstance(lead.value, int | float) or rounded(figure.value) <= lead.value:
             return alert
-        return replace(
-            alert, summary=figure.summary, reasons=(replace(lead, value=rounded(figure.value)), *others)
-        )
+        findings = [
+            one | {"summary": figure.summary} if one["summary"] == alert.summary else one
+            for one in alert.findings
+        ]
+        reasons = replace(lead, value=rounded(figure.value)), *others
+        return replace(alert, summary=figure.summary, reasons=reasons, findings=findings)
 
 
 def _told_together(alerts: list[Alert]) -> Alert:

@@ -14,7 +14,7 @@ from streamdet._text.moments import rfc3339
 from streamdet._views.series import series_of
 from streamdet._views.terminal import output
 from streamdet._views.terminal.incidents import headline
-from streamdet._views.wording import amount, cell, feedback_command, leading, moment, rarity
+from streamdet._views.wording import amount, feedback_command, filled, leading, moment, pairs, rarity, words
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _COLUMNS = 60
@@ -29,6 +29,7 @@ def explain(directory: Path, typed_id: str, *, as_json: bool, most_records: int 
         output.show_json(_as_dict(incident, records))
         return
     headline(incident, incident.id)
+    _show_findings(incident.alert["findings"], with_records=most_records != 0)
     _show_reasons(incident.alert)
     _show_timeline(incident)
     for title, names in (("Peers", incident.activity.peers), ("Ports", incident.activity.ports)):
@@ -48,7 +49,7 @@ def explain(directory: Path, typed_id: str, *, as_json: bool, most_records: int 
     if records:
         output.line(("bold", f"Records ({len(records)} of {incident.count:,})"))
     for record in records:
-        output.paragraph(" ".join(f"{name}={cell(value)}" for name, value in record.items()))
+        output.paragraph(pairs(record))
         output.line()
     output.line(("bold", "Change the verdict" if incident.verdict else "Give a verdict"))
     for verdict in ("bad", "ok", "--undo"):
@@ -66,6 +67,18 @@ def _as_dict(incident: Incident, records: list[dict[str, Any]]) -> dict[str, Any
         "ports": activity.ports,
         "records": records,
     }
+
+
+def _show_findings(findings: list[dict[str, Any]], *, with_records: bool) -> None:
+    if findings:
+        output.heading("Findings")
+    for one in findings:
+        technique = f"ATT&CK {one['technique']}" if one.get("technique") else ""
+        output.line(one["time"] or "", ("bold", words(one["behaviour"])), ("dim", technique), indent=2)
+        output.paragraph(one["summary"], indent=4)
+        # A lone finding's record is among the incident's own, below.
+        if with_records and len(findings) > 1:
+            output.paragraph(pairs(filled(one["record"])), indent=4, style="dim")
 
 
 def _show_reasons(alert: dict[str, Any]) -> None:

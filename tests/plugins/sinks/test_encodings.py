@@ -5,7 +5,7 @@ import re
 import pytest
 
 from streamdet_plugins.sinks.encodings import encode, header
-from support.state import alert
+from support.state import alert, finding
 
 FLOW = {"src": "10.0.0.1", "src_port": 4000, "dst": "2001:db8::1", "dst_port": 443, "proto": "tcp"}
 
@@ -51,3 +51,18 @@ def test_an_ocsf_finding_is_created_and_then_updated():
     assert first["finding_info"]["uid"] == later["finding_info"]["uid"] == opening.id
     assert (first["start_time"], first["severity_id"]) == (1772438400000, 3)
     assert first["evidences"][0]["src_endpoint"] == {"ip": "10.0.0.1", "port": 4000}
+
+
+def test_findings_give_ecs_and_ocsf_their_techniques_and_keep_their_records_as_text():
+    techniques = "T1071.001", None, "T1071", "T1105", "T1105"
+    one = alert("a", findings=[finding("beacon", technique=technique) for technique in techniques])
+    ecs, ocsf = (json.loads(encode(one, encoding)) for encoding in ("ecs", "ocsf"))
+    assert ecs["threat"]["technique"] == {"id": ["T1071", "T1105"], "subtechnique": {"id": ["T1071.001"]}}
+    assert ocsf["finding_info"]["attacks"] == [
+        {"technique": {"uid": "T1071"}, "sub_technique": {"uid": "T1071.001"}},
+        {"technique": {"uid": "T1071"}},
+        {"technique": {"uid": "T1105"}},
+    ]
+    assert ecs["streamdet"]["findings"] == ocsf["unmapped"]["findings"]
+    assert ecs["streamdet"]["findings"][0] == one.findings[0] | {"record": '{"uid":"beacon0"}'}
+    assert "threat" not in json.loads(encode(alert("a"), "ecs"))

@@ -14,7 +14,7 @@ from streamdet._daemon.process import Failure
 from streamdet.testing import check_sink
 from streamdet_plugins.sinks import slack
 from support.receivers import as_slack, free_port, get, private_ca, program, running, wait_until_ok
-from support.state import alert
+from support.state import alert, finding
 from support.waiting import LIMIT_S, wait_for
 
 HOSTILE = "<!channel> @here <http://x|y> & $(touch pwned); `id`\n<1>1 - - forged - - - x\r\x1b[2J\ud800"
@@ -99,6 +99,19 @@ def test_syslog_connects_again_after_the_server_hangs_up(outputs, tmp_path, sche
                 assert int(length) == len(message)
                 assert one.id.encode() in message
             opened.finish()
+
+
+def test_a_long_syslog_message_loses_its_findings_records_before_its_own(deliver):
+    bulky = [finding("beacon", minute, record={"long": "x" * 2000}) for minute in range(10)]
+    wordy = [finding("beacon", summary="x" * 70_000)]
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        server.settimeout(LIMIT_S)
+        spec = f"syslog+udp://127.0.0.1:{server.getsockname()[1]}#max_bytes=2048"
+        deliver(spec, alert("a", findings=bulky), alert("b", findings=wordy))
+        first, second = (json.loads(server.recv(4096).split(b" alert - ")[1]) for _ in "ab")
+    assert (first["record"], [one["record"] for one in first["findings"]]) == ({"uid": "a"}, [{}] * 10)
+    assert (second["findings"], len(second["reasons"])) == ([], 1)
 
 
 def test_slack_gets_a_paced_digest_of_inert_text(deliver, receiver):
