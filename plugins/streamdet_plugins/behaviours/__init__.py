@@ -1,7 +1,18 @@
 """Built-in behaviours. Their order is that of the features."""
 
 import streamdet
-from streamdet_plugins.behaviours import control, dns, flow, names, syslog, tls, transfer, web
+from streamdet_plugins.behaviours import (
+    control,
+    dns,
+    flow,
+    movement,
+    names,
+    sensor,
+    syslog,
+    tls,
+    transfer,
+    web,
+)
 
 
 @streamdet.hookimpl
@@ -17,5 +28,7 @@ def streamdet_behaviours() -> list[type[streamdet.Behaviour]]:
         *syslog.BEHAVIOURS,
         *control.SIGNS,
         *transfer.SIGNS,
+        *movement.SIGNS,
+        *sensor.SIGNS,
         flow.EarlyScan,
     ]
