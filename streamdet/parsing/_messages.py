@@ -26,6 +26,8 @@ Record = Callable[[int], dict[str, Any]]
 _log = logging.getLogger("streamdet")
 
 _PLAIN = "syslog"
+# These keep the header's fields, and are about the host that logged them unless they name a source.
+_OF_HOST = (_PLAIN, "login")
 _HEADER = ("time", "host", "program", "pid", "message")
 _WHO = "src, or else host"
 _PLAIN_SOURCES = {name: name for name in ("time", "host", "program", "message")}
@@ -77,18 +79,15 @@ class Messages:
         self._header = [*_HEADER, *names]
         parsers = list(_working(roles))
         self._names = list(dict.fromkeys([*self._header, *(n for one in parsers for n in one.reader.names)]))
-        # Messages that stay of the kind `syslog` make one batch with those that no parser takes.
-        plain = [one.reader for one in parsers if one.plugin.kind == _PLAIN]
-        own = {name: name for reader in plain for name in reader.sources}
-        self._plain = self._maker(_PLAIN, _PLAIN_SOURCES | own | {"entity": _WHO}, plain)
+        # Each of these kinds is one batch, whichever parsers took its messages.
+        self._of_host = {kind: self._maker_of_host(kind, parsers) for kind in _OF_HOST}
         self._makers = {
-            one: self._plain
-            if one.plugin.kind == _PLAIN
-            else self._maker(one.plugin.kind, {"time": "time"} | one.reader.sources, [one.reader])
+            one: self._of_host.get(one.plugin.kind)
+            or self._maker(one.plugin.kind, {"time": "time"} | one.reader.sources, [one.reader])
             for one in parsers
         }
         self._schemas: dict[str, dict[str, Any]] = {}
-        makers = [*self._makers.values(), self._plain]
+        makers = [*self._makers.values(), self._of_host[_PLAIN]]
         self._used = {*_HEADER, *(name for maker in makers for name in maker.columns)}
         self.columns = list(dict.fromkeys(name for maker in makers for name in maker._plan.asked_columns))
         """The columns that plugins ask for, which a `sparse` header may have."""
@@ -98,17 +97,20 @@ class Messages:
         check_roles(self._roles, self._names)
         cells = {name: column for name, column in cells.items() if name in self._used}
         cells["message"] = cells["message"].fill_null("")
-        is_plain, plain = np.ones(len(lines), bool), []
+        kinds = np.zeros(len(lines), np.int8)  # places in _OF_HOST
+        parts: dict[str, list[_Taken]] = {kind: [] for kind in _OF_HOST}
         for taken in self._offer(cells):
-            if (maker := self._makers[taken.parser]) is self._plain:
-                plain.append(taken)
+            if (kind := taken.parser.plugin.kind) in parts:
+                parts[kind].append(taken)
+                kinds[taken.at] = _OF_HOST.index(kind)
                 continue
-            is_plain[taken.at] = False
+            kinds[taken.at], maker = -1, self._makers[taken.parser]
             own = partial(taken.record, messages=cells["message"], plain=record)
             self._add(parsed, maker, lines, taken.at, _joined(_rows(cells, taken.at), taken.cells), own)
-        if len(at := np.flatnonzero(is_plain)):
-            own = partial(_plain_record, plain, at, cells["message"], record)
-            self._add(parsed, self._plain, lines, at, self._plain_cells(_rows(cells, at), at, plain), own)
+        for place, (kind, maker) in enumerate(self._of_host.items()):
+            if len(at := np.flatnonzero(kinds == place)):
+                own = partial(_plain_record, parts[kind], at, cells["message"], record)
+                self._add(parsed, maker, lines, at, _merged(maker, _rows(cells, at), at, parts[kind]), own)
 
     def _offer(self, cells: Cells) -> Iterator[_Taken]:
         left = np.ones(len(cells["message"]), bool)
@@ -121,15 +123,10 @@ class Messages:
                     left[at] = False
                     yield _Taken(parser, at, found)
 
-    def _plain_cells(self, cells: Cells, at: np.ndarray, parts: Sequence[_Taken]) -> Cells:
-        for taken in parts:
-            sources, places = taken.parser.reader.sources, np.searchsorted(at, taken.at)
-            for name in (*self._plain.columns, "entity"):
-                if (found := taken.cells.get(sources.get(name, name))) is not None:
-                    found = values.nulls(len(at)).scatter(places, found)
-                    cells[name] = values.first_known([found, cells[name]]) if name in cells else found
-        cells[_WHO] = values.first_known([cells[name] for name in ("entity", "src", "host") if name in cells])
-        return cells
+    def _maker_of_host(self, kind: str, parsers: Sequence[_Parser]) -> BatchMaker:
+        readers = [one.reader for one in parsers if one.plugin.kind == kind]
+        own = {name: name for reader in readers for name in reader.sources}
+        return self._maker(kind, _PLAIN_SOURCES | own | {"entity": _WHO}, readers)
 
     def _maker(self, kind: str, sources: Mapping[str, str], readers: Sequence[TextReader]) -> BatchMaker:
         names = [*(name for reader in readers for name in reader.names), *self._header]
@@ -171,6 +168,18 @@ def _joined(header: Cells, found: Cells) -> Cells:
     cells = {name: column for name, column in header.items() if name not in replaced} | found
     if "time" in found:
         cells["time"] = values.first_known([found["time"], header["time"]])
+    return cells
+
+
+def _merged(maker: BatchMaker, cells: Cells, at: np.ndarray, parts: Sequence[_Taken]) -> Cells:
+    """The header's cells for the lines `at`, under what each parser found in its share of them."""
+    for taken in parts:
+        sources, places = taken.parser.reader.sources, np.searchsorted(at, taken.at)
+        for name in (*maker.columns, "entity"):
+            if (found := taken.cells.get(sources.get(name, name))) is not None:
+                found = values.nulls(len(at)).scatter(places, found)
+                cells[name] = values.first_known([found, cells[name]]) if name in cells else found
+    cells[_WHO] = values.first_known([cells[name] for name in ("entity", "src", "host") if name in cells])
     return cells
 
 

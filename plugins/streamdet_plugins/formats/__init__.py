@@ -10,10 +10,11 @@ from streamdet_plugins.formats.suricata import Eve
 from streamdet_plugins.formats.syslog import Syslog
 from streamdet_plugins.formats.vpc import Vpc
 from streamdet_plugins.formats.w3c import W3c
+from streamdet_plugins.formats.windows import Windows
 from streamdet_plugins.formats.zeek.json import ZeekJson
 from streamdet_plugins.formats.zeek.tsv import ZeekTsv
 
 
 @streamdet.hookimpl
 def streamdet_formats() -> list[type[streamdet.Format]]:
-    return [ZeekTsv, ZeekJson, Argus, Eve, Journal, Vpc, W3c, Access, Syslog, Csv, JsonLines]
+    return [ZeekTsv, ZeekJson, Argus, Eve, Journal, Windows, Vpc, W3c, Access, Syslog, Csv, JsonLines]

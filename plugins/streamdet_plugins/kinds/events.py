@@ -52,7 +52,7 @@ class Access(streamdet.Kind):
 
 
 class Syslog(streamdet.Kind):
-    """A line of a system log, which may be about a login."""
+    """A line of a system log that no message parser has made more of."""
 
     name = "syslog"
 

@@ -12,6 +12,10 @@ _USER = r"(?P<user>.*)"
 _SOURCE = r"(?P<src>[^ ]+)"
 _REPEATED = r"(?:message repeated (?P<repeats>[0-9]{1,6}) times: \[ ?)?"
 _ORIGIN = rf"from {_SOURCE}"
+_BY_KEY = (
+    rf"^Accepted (?:publickey|hostbased|gssapi[^ ]*) for (?P<user>[^ ]+) {_ORIGIN} port [0-9]+",
+    rf"^Pubkey auth succeeded for '(?P<user>[^']*)'.* {_ORIGIN}:[0-9]+$",
+)
 _PATTERNS = (
     (
         "bad_password",
@@ -30,10 +34,9 @@ _PATTERNS = (
         rf"^{_REPEATED}(?:pam_[a-z]+\([^ ]+\): )?authentication failure;.*? rhost={_SOURCE}?"
         r"(?: +user=(?P<user>[^ \]]+))?",
     ),
-    # Dropbear, then Postfix.
+    # Dropbear.
     ("bad_password", rf"^Bad (?:PAM )?password attempt for '{_USER}' {_ORIGIN}:[0-9]+$"),
-    ("success", rf"^(?:Password|Pubkey) auth succeeded for '(?P<user>[^']*)'.* {_ORIGIN}:[0-9]+$"),
-    ("bad_password", r"^warning: [^ \[]+\[(?P<src>[^ \]]+)\]: SASL [^ ]+ authentication failed"),
+    ("success", rf"^(?:PAM p|P)assword auth succeeded for '(?P<user>[^']*)'.* {_ORIGIN}:[0-9]+$"),
     # The other lines that an attempt leaves. They are no new kind of message, and count for nothing.
     (
         "aside",
@@ -45,11 +48,18 @@ _PATTERNS = (
 )
 
 
-class Logins(streamdet.MessageParser):
-    """Logins and failed attempts, as sshd, PAM, Dropbear and Postfix report them."""
-
-    name = "logins"
-    pattern: ClassVar = {pattern: {"login": login} for login, pattern in _PATTERNS}
+class LoginParser(streamdet.MessageParser):
+    kind = "login"
 
     def record(self, text: str, columns: dict[str, str], header: dict[str, Any]) -> dict[str, Any]:
         return header | {name: columns[name] for name in ("user", "src") if name in columns}
+
+
+class Logins(LoginParser):
+    """Logins and failed attempts, as sshd, PAM and Dropbear report them."""
+
+    name = "logins"
+    pattern: ClassVar = {
+        **{pattern: {"login": "success", "credential": "key"} for pattern in _BY_KEY},
+        **{pattern: {"login": login} for login, pattern in _PATTERNS},
+    }

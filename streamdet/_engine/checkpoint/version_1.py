@@ -1,6 +1,7 @@
 """Brings the blobs of state version 1 up to version 2. It is frozen, and so spells out the old names.
 
-Version 1 named each blob after the attribute that held it, and gave every kind of record its own time.
+Version 1 named each blob after the attribute that held it, gave every kind of record its own time, and
+kept logins among the `syslog` records.
 """
 
 import json
@@ -81,6 +82,8 @@ _BY_KIND = {
         "similar/table": "behaviours/similar_messages/messages/sums",
     },
 }
+_OF_MESSAGES = re.compile(r"syslog/(?:trackers/message_templates|behaviours/(?:message_novelty|similar_messages))/")
+_OF_LOGINS = ("password_guessing", "login_after_failures")
 
 
 def upgraded(old: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -99,7 +102,33 @@ def upgraded(old: Mapping[str, bytes]) -> dict[str, bytes]:
         # Incidents and the budget went by the clock that was furthest on.
         latest = max(clocks, key=lambda clock: clock["now"])
         blobs["alarm"] = _json(json.loads(blobs["alarm"]) | {"clock": latest})
-    return blobs
+    return blobs | _logins(blobs)
+
+
+def _logins(blobs: Mapping[str, bytes]) -> dict[str, bytes]:
+    """`login` goes on from a copy of `syslog`, which keeps its own for formats that give it logins."""
+    own = {
+        name.replace("syslog", "login", 1): blob
+        for name, blob in blobs.items()
+        if name.startswith("syslog/") and not _OF_MESSAGES.match(name)
+    }
+    if figures := own.get("login/evidence/figures"):
+        own["login/evidence/figures"] = _json([(_as_login(key), one) for key, one in json.loads(figures)])
+    if "alarm" in blobs:
+        alarm = json.loads(blobs["alarm"])
+        for incident, keys in alarm["incidents"]["open"]:
+            if incident["by_kind"].get("syslog", {}).get("behaviour") in _OF_LOGINS:
+                incident["by_kind"]["login"] = incident["by_kind"].pop("syslog")
+                for part in ("counts", "figures"):
+                    incident[part] = [(_as_login(key), one) for key, one in incident.get(part, ())]
+                keys[:] = [(index, _as_login(key)) for index, key in keys]
+        own["alarm"] = _json(alarm)
+    return own
+
+
+def _as_login(key: list[Any]) -> list[Any]:
+    """The keys of episodes and figures begin with their kind."""
+    return ["login", *key[1:]] if key[0] == "syslog" else key
 
 
 def _renamed(name: str) -> str:

@@ -21,6 +21,8 @@ from streamdet._engine.models.ensemble import Ensemble
 
 _SLACK_SPREADS = 2.0
 _SLACK_SHARE = 0.25
+# Older verdicts know these kinds by the name of the one that they were a part of.
+_SPLIT_FROM = {"login": "syslog"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Verdicts:
         self._one_sided = np.array([feature.one_sided or feature.context for feature in feature_set.features])
         self._context = np.array([feature.context for feature in feature_set.features])
         self._entity_wide = np.array([not feature_set.scopes.get(name) for name in names])
-        own = [(one, example) for one in verdicts for example in one.examples if example["kind"] == kind]
+        own = [(one, example) for one in verdicts for example in one.examples if _is_of(example, kind, names)]
         values = [[example["features"].get(name, np.nan) for name in names] for _, example in own]
         self.rows = np.array(values, np.float32).reshape(-1, len(names))
         self.is_attack = np.array([one.bad for one, _ in own], bool)
@@ -104,6 +106,10 @@ class Verdicts:
         # A leading context feature is a tally, such as a beacon's calls, which grows for ever.
         high = np.where(self._context, np.inf, highest + slack)
         return covered, np.where(self._one_sided, typical, lowest - slack), high
+
+
+def _is_of(example: dict[str, Any], kind: str, names: Sequence[str]) -> bool:
+    return bool(example["kind"] == kind or (example["kind"] == _SPLIT_FROM.get(kind) and example["leader"] in names))
 
 
 def _in_scope(fields: pl.DataFrame, at: np.ndarray, scope: dict[str, Any]) -> np.ndarray:

@@ -3,11 +3,13 @@
 import streamdet
 from streamdet_plugins.behaviours.syslog.tries import Failures, LoginTries
 
+# A format may give logins as `syslog` records.
+KINDS = ("login", "syslog")
 _TYPOS = 3
 
 
 class _Guessing(streamdet.Behaviour):
-    kinds, reported_as, theme = ("syslog",), "password_guessing", "login"
+    kinds, reported_as, theme = KINDS, "password_guessing", "login"
 
 
 class FailedLogins(_Guessing):
@@ -54,7 +56,7 @@ class FailuresBeforeSuccess(streamdet.Behaviour):
 
     name, kinds, reported_as, tolerated = (
         "failures_before_success",
-        ("syslog",),
+        KINDS,
         "login_after_failures",
         _TYPOS,
     )

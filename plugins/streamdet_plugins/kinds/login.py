@@ -1,0 +1,20 @@
+"""Logins, and what is done to accounts and privileges."""
+
+import streamdet
+
+
+class Login(streamdet.Kind):
+    """A login, a failed attempt, or a change to accounts, services or the log, as the host reports it."""
+
+    name = "login"
+    fields = (
+        # `key`, which cannot be guessed, or `saved`: a password that a program may try again by itself.
+        "credential",
+        # `sudo`, `new_user`, `new_member`, `new_service`, `new_task`, `cleared_log`, `ticket` or `run_as`.
+        "action",
+        # Who acted, and Windows' number for that logon.
+        *("actor", "session"),
+        # The group, service, task or log that was acted on; the number of a user or group; what is run.
+        *("item", "number", "command"),
+        "cipher",
+    )
