@@ -51,7 +51,9 @@ class Windows(SampledFormat):
     def prepare(self, sample: list[str]) -> None:
         names, zone, time = _names(sample), self.options.timezone, {"time": "EventTime"}
         check_roles(self.roles, names)
-        self._logins = BatchMaker("login", time | {one: one for one in FIELDS}, names, self.roles, timezone=zone)
+        self._logins = BatchMaker(
+            "login", time | {one: one for one in FIELDS}, names, self.roles, timezone=zone
+        )
         self._others = BatchMaker("other", time, names, self.roles, timezone=zone)
         asked = [name for name in (*self._logins.columns, *self._others.columns) if name not in FIELDS]
         self._rows = JsonRows(columns=dict.fromkeys([*_HEADER, *DATA, *asked]), paths=_paths)

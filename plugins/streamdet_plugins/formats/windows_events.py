@@ -29,8 +29,8 @@ _ACTIONS = {
 _SECURITY = (_LOGON, _FAILED_LOGON, _TICKET_GRANTED, _PREAUTH_FAILED, _NTLM, *_ACTIONS)
 # A wrong name or password, to NTLM and to Kerberos. A locked or expired account is no guess.
 _WRONG = ("0xc000006d", "0xc000006a", "0xc0000064", "0x18", "0x6")
-# At the console, to unlock it, by Remote Desktop, and with cached credentials.
-_TYPED_LOGONS = ("2", "7", "10", "11")
+# By logon type. People type theirs at the console and into Remote Desktop; jobs and mail clients save them.
+_CREDENTIALS = {**dict.fromkeys(("2", "7", "10", "11")), "4": "saved", "8": "saved"}
 # The system itself, and services.
 _OWN_LOGONS = ("0", "5")
 _NOBODY = r"(?i)\$$|^(?:anonymous logon|system|(?:dwm|umfd)-[0-9]+)$"
@@ -66,11 +66,13 @@ def login_cells(cells: Cells) -> Cells:
         program=pl.col("ProcessName"),
         login=_outcome(user),
         user=pl.when(is_member).then(member).otherwise(user),
-        credential=pl.when(~pl.col("LogonType").is_in(_TYPED_LOGONS).fill_null(False)).then(pl.lit("saved")),
+        credential=pl.col("LogonType").fill_null("").replace_strict(_CREDENTIALS, default="network"),
         action=pl.when(_status().is_null() | (_status() == "0x0")).then(action),
         actor=_account(pl.col("SubjectUserName")),
         session=pl.when(event == _LOGON).then("TargetLogonId").otherwise("SubjectLogonId").str.to_lowercase(),
-        item=pl.when(is_member).then("TargetUserName").otherwise(pl.coalesce("ServiceName", "TaskName", cleared)),
+        item=pl.when(is_member)
+        .then("TargetUserName")
+        .otherwise(pl.coalesce("ServiceName", "TaskName", cleared)),
         number=pl.col("TargetSid"),
         command=pl.coalesce("ServiceFileName", "ImagePath", _task_command()),
         cipher=pl.col("TicketEncryptionType").str.to_lowercase(),
@@ -114,4 +116,6 @@ def _account(name: pl.Expr) -> pl.Expr:
 
 def _computer(name: pl.Expr) -> pl.Expr:
     """Its short name, which is all that NTLM gives."""
-    return name.str.strip_chars_start("\\").str.replace(r"^([^.]*[A-Za-z][^.]*)\..*", "${1}").str.to_uppercase()
+    return (
+        name.str.strip_chars_start("\\").str.replace(r"^([^.]*[A-Za-z][^.]*)\..*", "${1}").str.to_uppercase()
+    )

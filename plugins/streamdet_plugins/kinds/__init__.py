@@ -4,6 +4,7 @@ import streamdet
 from streamdet_plugins.kinds.events import Access, Dns, Http, Other, Syslog, Tls
 from streamdet_plugins.kinds.files import Certificate, File
 from streamdet_plugins.kinds.flow import Firewall, Flow
+from streamdet_plugins.kinds.login import Login
 from streamdet_plugins.kinds.remote import Kerberos, Ntlm, Rdp, Rpc, Smb, Ssh, Vnc
 from streamdet_plugins.kinds.verdicts import IdsAlert, Notice
 
@@ -11,7 +12,7 @@ from streamdet_plugins.kinds.verdicts import IdsAlert, Notice
 @streamdet.hookimpl
 def streamdet_kinds() -> list[type[streamdet.Kind]]:
     return [
-        *(Flow, Firewall, Dns, Http, Tls, Access, Syslog, Other),
+        *(Flow, Firewall, Dns, Http, Tls, Access, Syslog, Login, Other),
         *(File, Certificate),
         *(Smb, Rpc, Kerberos, Ntlm, Ssh, Rdp, Vnc),
         *(IdsAlert, Notice),

@@ -8,7 +8,7 @@ class Login(streamdet.Kind):
 
     name = "login"
     fields = (
-        # `key`, which cannot be guessed, or `saved`: a password that a program may try again by itself.
+        # `key`; `saved`, for a password that a program may try again by itself; or Windows' `network`.
         "credential",
         # `sudo`, `new_user`, `new_member`, `new_service`, `new_task`, `cleared_log`, `ticket` or `run_as`.
         "action",

@@ -19,4 +19,6 @@ class Accounts(LoginParser):
     """New users, new members of groups, and commands run through sudo."""
 
     name, program = "accounts", ("useradd", "adduser", "usermod", "gpasswd", "sudo")
-    pattern: ClassVar = {pattern: {"login": "aside", "action": action} for pattern, action in _PATTERNS.items()}
+    pattern: ClassVar = {
+        pattern: {"login": "aside", "action": action} for pattern, action in _PATTERNS.items()
+    }

@@ -82,7 +82,9 @@ _BY_KIND = {
         "similar/table": "behaviours/similar_messages/messages/sums",
     },
 }
-_OF_MESSAGES = re.compile(r"syslog/(?:trackers/message_templates|behaviours/(?:message_novelty|similar_messages))/")
+_OF_MESSAGES = re.compile(
+    r"syslog/(?:trackers/message_templates|behaviours/(?:message_novelty|similar_messages))/"
+)
 _OF_LOGINS = ("password_guessing", "login_after_failures")
 
 

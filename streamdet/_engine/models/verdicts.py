@@ -109,7 +109,9 @@ class Verdicts:
 
 
 def _is_of(example: dict[str, Any], kind: str, names: Sequence[str]) -> bool:
-    return bool(example["kind"] == kind or (example["kind"] == _SPLIT_FROM.get(kind) and example["leader"] in names))
+    return bool(
+        example["kind"] == kind or (example["kind"] == _SPLIT_FROM.get(kind) and example["leader"] in names)
+    )
 
 
 def _in_scope(fields: pl.DataFrame, at: np.ndarray, scope: dict[str, Any]) -> np.ndarray:

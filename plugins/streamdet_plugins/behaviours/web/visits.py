@@ -22,11 +22,15 @@ class Visit:
     site: np.ndarray
     key: np.ndarray
     """For the client and the site."""
+    is_browsing: np.ndarray
+    """An inside host is using somebody else's site."""
+    is_page: np.ndarray
     is_missing: np.ndarray
     is_new_miss: np.ndarray
     is_served: np.ndarray
     is_new_page: np.ndarray
     is_login: np.ndarray
+    is_login_form: np.ndarray
     is_error: np.ndarray
     """The client's own trouble: neither probing, nor guessing, nor an outage."""
     is_outage: np.ndarray
@@ -46,7 +50,8 @@ class Visits(streamdet.Tracker[Visit]):
         missing = page & np.isin(status, _MISSING_STATUSES)
         served = page & (status >= 200) & (status < 300)
         posted = (records.text("method") == "POST").to_numpy()
-        login = (status == _UNAUTHORISED) | (posted & records.matches("path", _LOGIN_PATH))
+        form = posted & records.matches("path", _LOGIN_PATH)
+        login = (status == _UNAUTHORISED) | form
         new_miss, new_page = (
             self.missed.first(records, target, missing),
             self.fetched.first(records, target, served),
@@ -56,7 +61,16 @@ class Visits(streamdet.Tracker[Visit]):
         outage = broken & (clients.value > FEW_CLIENTS)
         # A missing icon is nobody's fault.
         error = (broken | ((status >= 400) & page & ~new_miss & ~login)) & ~outage
-        return Visit(site, visit, missing, new_miss, served, new_page, login, error, outage, clients)
+        answers = missing, new_miss, served, new_page, login, form, error, outage
+        return Visit(site, visit, _browsing(records), page, *answers, clients)
+
+
+def _browsing(records: streamdet.Records) -> np.ndarray:
+    if records.kind != "http":
+        return np.zeros(len(records), bool)
+    leaves = ~records.to_inside & (records.text("dst") != "").to_numpy()
+    by_proxy = records.matches("path", "^https?://") | (records.text("method") == "CONNECT").to_numpy()
+    return np.asarray(records.from_inside & (leaves | by_proxy))
 
 
 class WebBehaviour(streamdet.Behaviour):

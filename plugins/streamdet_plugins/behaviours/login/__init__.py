@@ -1,0 +1,11 @@
+"""Signs that somebody got in, and of what they did next, from whichever log reports logins."""
+
+from streamdet_plugins.behaviours.login import accounts, domain, guessing, sharing, system
+
+SIGNS = (
+    *(guessing.LoginAfterGuessing, guessing.GuessingInside, guessing.Spraying),
+    *(sharing.LoginsFromManyNetworks, sharing.ChangingClientSoftware),
+    *(accounts.NewAccount, accounts.NewAdministrator, accounts.CredentialFiles),
+    *(system.NewService, system.NewTask, system.ClearedLog),
+    *(domain.ServiceTickets, domain.BorrowedAccounts, domain.LoginsToManyHosts),
+)

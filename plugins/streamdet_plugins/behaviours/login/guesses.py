@@ -1,0 +1,56 @@
+"""Tells guesses from a user's typos, and from a program that keeps trying a stale password.
+
+Failures as an account that has logged in from that source before, or with a saved password, are guesses only
+if they come fast. A login that follows a few failures cancels them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamdet.counting import Saved, Table
+
+NOTHING, SORTS, SUCCESS = -1, 3, 3
+"""Outcomes. Those between are sorts of failure, of which one attempt may leave a record each."""
+TYPOS = 4
+FORGETFUL = 8
+"""Someone who has forgotten a password gives up by the third connection, at three tries to each."""
+FEW_ACCOUNTS = 4
+
+
+@dataclass(frozen=True)
+class Guessed:
+    """For a failure, the figures so far. For a success, those that led up to it."""
+
+    guesses: np.ndarray
+    accounts: np.ndarray
+    """Those that the source has failed as, less those that it has logged in as."""
+    rate: np.ndarray
+    """The most failures as this account in about two minutes."""
+    is_retry: np.ndarray
+
+
+class Guesses(Saved):
+    def __init__(self) -> None:
+        self._pairs, self._sources = Table(1 << 16, 5 + 2 * SORTS), Table(1 << 15, 3)
+
+    def parts(self) -> Mapping[str, Saved]:
+        return {"pairs": self._pairs, "sources": self._sources}
+
+    def of(
+        self,
+        clock: np.ndarray,
+        pair: np.ndarray,
+        source: np.ndarray,
+        outcomes: np.ndarray,
+        times: np.ndarray,
+        is_saved: np.ndarray,
+    ) -> Guessed:
+        from streamdet_plugins.behaviours.login.guess_kernel import follow
+
+        out = np.zeros((4, len(clock)))
+        if (outcomes != NOTHING).any():
+            keys, saved = (np.array(pair), np.array(source)), np.array(is_saved)
+            follow(self._pairs.rows, self._sources.rows, keys, clock, outcomes, times, saved, out)
+        return Guessed(out[0].round(), out[1].round(), out[2], out[3] > 0)

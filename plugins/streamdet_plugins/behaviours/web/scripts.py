@@ -1,0 +1,79 @@
+"""Who uses each of a site's scripts, and how it came to be there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import streamdet
+from streamdet_plugins.behaviours.web.answers import Answers
+from streamdet_plugins.behaviours.web.visits import Visits
+
+_SCRIPT = r"(?i)\.(?:ph(?:p[0-9]?|tml?|ar|t)|jsp[xf]?|as[phm]x?|cshtml|cf[mc]|cgi|pl|py|rb|sh|lua)(?:[/;]|$)"
+_UPLOAD = r"(?i)upload|deploy|install|import|attach"
+_FILE_OF_REFERRER = r"^[a-z]+://[^/]*([^?#]*)"
+_FEW_CLIENTS = 2.5  # an intruder may have a second address
+# A tally of one fades to this in its memory.
+_LATELY = 1 / np.e
+# A program that uses a script all day has shown itself by then.
+_SETTLED_S = 600.0
+
+
+@dataclass(frozen=True)
+class Script:
+    is_script: np.ndarray
+    """It was served, and its name is that of a script."""
+    is_lone: np.ndarray
+    """It is new today, hardly anyone uses it, and no page leads to it."""
+    is_late: np.ndarray
+    """It first came up after the log's opening minutes."""
+    follows_upload: np.ndarray
+    """Its first user had just uploaded something else."""
+    is_in_new_folder: np.ndarray
+    is_sham_browser: np.ndarray
+    """The client calls itself a browser, and has fetched no image, style or script."""
+
+
+class Scripts(streamdet.Tracker[Script]):
+    name = "scripts"
+    users, folders = streamdet.Seen("7d"), streamdet.Seen("30d", 1 << 16)
+    clients, links = streamdet.Tally("7d"), streamdet.Tally("30d")
+    births, late_births = streamdet.Tally("1d"), streamdet.Tally("1d")
+    uploads, uploaded_births = streamdet.Tally("1h", 1 << 14), streamdet.Tally("1d", 1 << 14)
+    assets, referrers = streamdet.Tally("1d"), streamdet.Tally("1d", 1 << 12)
+
+    def measure(self, records: streamdet.Records) -> Script:
+        visit, answer = records.tracked(Visits), records.tracked(Answers)
+        if visit.is_browsing.all():
+            return Script(*[~visit.is_browsing] * 6)
+        target, status, served = answer.target, records.number("status"), answer.is_served & visit.is_page
+        born, is_visitor = answer.is_first & served, ~visit.is_browsing
+
+        browses = self.assets.add(records, visit.key, is_visitor & ~visit.is_page).value > 0
+        referrer = records.text("referrer").str.extract(_FILE_OF_REFERRER)
+        is_logged = (
+            self.referrers.add(records, visit.site, is_visitor & referrer.is_not_null().to_numpy()).value > 0
+        )
+        # A shell's own form names it as the referrer. Where none is logged, a browser is taken to have had one.
+        led = np.where(is_logged, (referrer != answer.file).fill_null(False).to_numpy(), browses)
+        links = self.links.add(records, target, served & led).value
+        is_new_user = self.users.first(records, records.key(target, "entity"), served)
+        clients = self.clients.add(records, target, is_new_user).value
+        is_young = self.births.add(records, target, born).value > _LATELY
+
+        method = records.text("method")
+        uploads = (method == "PUT").to_numpy() | (
+            (method == "POST").to_numpy() & records.matches("path", _UPLOAD)
+        )
+        uploads &= is_visitor & (status >= 200) & (status < 400)
+        # A file that is PUT is itself the upload, but a form's handler is not.
+        is_handler = uploads & (method == "POST").to_numpy()
+        has_uploaded = self.uploads.add(records, visit.key, uploads).value - is_handler > _LATELY
+        folder = records.key(visit.site, answer.file.str.extract(r"^(/[^/]*/)"))
+        return Script(
+            served & answer.file.str.contains(_SCRIPT).to_numpy(),
+            served & is_young & (links == 0) & (clients < _FEW_CLIENTS),
+            self.late_births.add(records, target, born & (records.clock > _SETTLED_S)).value > _LATELY,
+            self.uploaded_births.add(records, target, born & has_uploaded & ~is_handler).value > _LATELY,
+            self.folders.first(records, folder, answer.is_served),
+            ~browses & records.text("agent").str.starts_with("Mozilla/5").to_numpy(),
+        )
