@@ -35,7 +35,7 @@ def _names(sample: list[str]) -> list[str]:
 
 
 class Windows(SampledFormat):
-    """Windows events. Those about logins, accounts, services and tasks are read, and the rest only counted."""
+    """Windows events. Those of logins, accounts, services and tasks are read, and the rest only counted."""
 
     name = "windows"
     Options = ZoneOptions

@@ -11,6 +11,9 @@ _SASL_FAILED = rf"^warning: {_CLIENT}: SASL [^ ]+ authentication failed"
 _DOVECOT = r"^(?:imap|pop3|submission|managesieve)-login: (?:Info: )?"
 # The client chooses the user name, so it takes all that it can, and the address is the last one.
 _WHO = r"user=<(?P<user>.*)>, (?:method=[^ ]+, )?rip=(?P<src>[^ ,]+)"
+_PAM_FAILED = (
+    r"^pam_[a-z]+\(dovecot:auth\): authentication failure;.*? ruser=(?P<user>[^ ]*) rhost=(?P<src>[^ ]+)"
+)
 _SUCCESS, _FAILURE = ({"login": login, "credential": "saved"} for login in ("success", "bad_password"))
 
 
@@ -25,8 +28,5 @@ class MailLogins(LoginParser):
         rf"^[0-9A-Za-z]+: client={_CLIENT}, sasl_method=[^ ]+, sasl_username=(?P<user>[^ ,]+)": _SUCCESS,
         rf"{_DOVECOT}(?:Login|Logged in): {_WHO}": _SUCCESS,
         rf"{_DOVECOT}[^<]*\(auth failed, (?P<repeats>[0-9]{{1,6}}) attempts[^<]*: {_WHO}": _FAILURE,
-        r"^pam_[a-z]+\(dovecot:auth\): authentication failure;.*? ruser=(?P<user>[^ ]*) rhost=(?P<src>[^ ]+)": {
-            "login": "pam_failure",
-            "credential": "saved",
-        },
+        _PAM_FAILED: _FAILURE | {"login": "pam_failure"},
     }

@@ -29,7 +29,7 @@ class Payloads(streamdet.Tracker[np.ndarray]):
         for header in ("agent", "referrer"):
             attack = attack.fill_null(attacks_in(records.text(header), worth_a_look=_ODD_HEADER))
         if not (found := attack.is_not_null().to_numpy() & ~visit.is_browsing).any():
-            return found
+            return np.asarray(found)
         records.note(attack=attack)
         # A page's images carry its address as their referrer, and are no further attacks.
         key = records.key(visit.key, "path", answer.query, "agent", "referrer")

@@ -23,7 +23,8 @@ _TOOLS = (
 )
 _COMMAND = (
     rf"(?:/[a-z/]*bin/)?(?:(?:{_PLAIN_COMMANDS})(?:$|[ ;&|`)])"
-    rf"|(?:{_TOOLS})(?:\.exe)? +(?:-|/|\.|~|[a-z]:\\|https?:|[0-9]+\.)|net1? +(?:user|localgroup|group|view)\b)"
+    rf"|(?:{_TOOLS})(?:\.exe)? +(?:-|/|\.|~|[a-z]:\\|https?:|[0-9]+\.)"
+    r"|net1? +(?:user|localgroup|group|view)\b)"
 )
 SYSTEM_FILE = r"etc/+(?:passwd|shadow|hosts|group)\b|proc/self/|(?:win|boot|system)\.ini\b|web-inf/"
 TRAVERSAL = r"\.\.;?[/\\]"

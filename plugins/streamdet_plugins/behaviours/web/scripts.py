@@ -53,7 +53,7 @@ class Scripts(streamdet.Tracker[Script]):
         is_logged = (
             self.referrers.add(records, visit.site, is_visitor & referrer.is_not_null().to_numpy()).value > 0
         )
-        # A shell's own form names it as the referrer. Where none is logged, a browser is taken to have had one.
+        # A shell's own form names it as the referrer. Where none is logged, a browser is taken to be led.
         led = np.where(is_logged, (referrer != answer.file).fill_null(False).to_numpy(), browses)
         links = self.links.add(records, target, served & led).value
         is_new_user = self.users.first(records, records.key(target, "entity"), served)

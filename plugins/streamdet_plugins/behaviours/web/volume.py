@@ -14,7 +14,10 @@ class Pages(WebBehaviour):
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         visit = records.tracked(Visits)
-        return self.pages.add(records, visit.key, visit.is_new_page).where(visit.is_served)
+        # One page of somebody else's site brings a hundred more, which a sensor cannot tell from it.
+        return self.pages.add(records, visit.key, visit.is_new_page).where(
+            visit.is_served & ~visit.is_browsing
+        )
 
 
 class Requests(Busy, WebBehaviour):
