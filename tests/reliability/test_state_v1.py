@@ -62,6 +62,7 @@ def test_watch_goes_on_from_it(cli, state, stores):
     logs = [Path("conn.log"), Path("auth.log")]
     for log in logs:
         append(log, Path(f"{log}.rest").read_bytes())
+    append(logs[1], logs[1].read_bytes().splitlines()[-1].partition(b"sshd")[0] + b"cron: no login\n")
     for_ever = ("--set", "keep_for=36500d")
     result = cli("watch", *logs, "--once", "--state", state, "--sink", "alerts#name=pager", *for_ever)
 
@@ -102,7 +103,8 @@ def test_every_kind_counts_on_as_if_this_release_had_read_it_all(every_kind):
     upgraded.process([rest_of(Path("eve.log"))[1]])
     assert upgraded.warm_up()["other"] == (400, 0)
     for log in set(Path().glob("*.log")) - {Path("eve.log")}:
-        (earlier, rest), unbroken = rest_of(log), new_engine()
+        # Read from its start, auth.log has too few logins for the usual warm-up.
+        (earlier, rest), unbroken = rest_of(log), new_engine(warm_up=100)
         unbroken.process(earlier)
         outcome = upgraded.process([rest])
         if log.name in UNRANKED:
@@ -126,7 +128,8 @@ def test_the_attacks_under_way_in_every_kind_stay_the_incidents_that_they_were(c
     result = cli("watch", *logs, "--once", "--state", every_kind, "--set", "keep_for=36500d")
 
     assert (result.status, "warning" in result.err, "warming up" in result.err) == (0, False, False)
-    assert {name.partition("/")[0] for name in stores[-1]._saved} == {"zeek-ssh"}, "nothing took these up"
+    # Only logins follow in auth.log, so what is known of its other messages is kept for later.
+    assert {name.partition("/")[0] for name in stores[-1]._saved} == {"zeek-ssh", "syslog"}
     after = incidents()
     assert len(before) == 7
     assert after.keys() == before.keys()

@@ -34,6 +34,8 @@ _PATTERNS = (
         rf"^{_REPEATED}(?:pam_[a-z]+\([^ ]+\): )?authentication failure;.*? rhost={_SOURCE}?"
         r"(?: +user=(?P<user>[^ \]]+))?",
     ),
+    # Postfix, where it names no user. One user's retries cannot then be told from guesses at many.
+    ("bad_password", r"^warning: [^ \[]+\[(?P<src>[^ \]]+)\](?::[0-9]+)?: SASL [^ ]+ authentication failed"),
     # Dropbear.
     ("bad_password", rf"^Bad (?:PAM )?password attempt for '{_USER}' {_ORIGIN}:[0-9]+$"),
     ("success", rf"^(?:PAM p|P)assword auth succeeded for '(?P<user>[^']*)'.* {_ORIGIN}:[0-9]+$"),

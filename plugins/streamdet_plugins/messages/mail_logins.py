@@ -23,8 +23,6 @@ class MailLogins(LoginParser):
     name, program = "mail_logins", ("*postfix*", "*smtpd", "dovecot*", "auth", "auth-worker")
     pattern: ClassVar = {
         rf"{_SASL_FAILED}.*?, sasl_username=(?P<user>[^(].*)$": _FAILURE,
-        # Without a name, one user's retries cannot be told from guesses at many.
-        _SASL_FAILED: {"login": "bad_password"},
         rf"^[0-9A-Za-z]+: client={_CLIENT}, sasl_method=[^ ]+, sasl_username=(?P<user>[^ ,]+)": _SUCCESS,
         rf"{_DOVECOT}(?:Login|Logged in): {_WHO}": _SUCCESS,
         rf"{_DOVECOT}[^<]*\(auth failed, (?P<repeats>[0-9]{{1,6}}) attempts[^<]*: {_WHO}": _FAILURE,
