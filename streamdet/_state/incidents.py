@@ -101,8 +101,8 @@ def find(database: Database, typed: str) -> Incident:
 
 def records(database: Database, incident: Incident, limit: int | None = None) -> list[dict[str, Any]]:
     """Its sample records, oldest first. With a limit, they are spread from the first to the last."""
-    rows = database.run("SELECT record FROM samples WHERE incident = ? ORDER BY time, count", [incident.id])
-    rows = list(dict.fromkeys(text for (text,) in rows))  # a case's alerts all show its leading sign's record
+    found = database.run("SELECT record FROM samples WHERE incident = ? ORDER BY time, count", [incident.id])
+    rows = list(dict.fromkeys(text for (text,) in found))  # alerts of one case share a record
     if limit is not None and len(rows) > limit:
         rows = [rows[round(at * (len(rows) - 1) / max(limit - 1, 1))] for at in range(limit)]
     return [json.loads(text) for text in rows]
