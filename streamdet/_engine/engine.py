@@ -43,7 +43,7 @@ class Engine:
         self._settings, self._plugins, self._submit = settings, plugins, submit
         self._lanes: dict[str, Lane] = {}
         self._too_many_kinds = False
-        self._alerter = Alerter(settings)
+        self._alerter = Alerter(settings, plugins.detectors, submit)
         self._verdicts: Sequence[Verdict] = ()
         self._store, self._shared, self._seen = Store(), Trackers(), 0
 
@@ -122,6 +122,7 @@ class Engine:
         }
 
     def _decide(self, outcome: Outcome, timeline: Timeline, *, quiet: bool) -> Outcome:
+        self._alerter.cases.profiles.is_live = self.patience_s is not None
         evidence = [gathered for one in outcome.scored for gathered in one.evidence]
         return Outcome(self._alerter.decide(evidence, outcome.hits, timeline, quiet=quiet), outcome.scored)
 

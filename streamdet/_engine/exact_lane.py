@@ -15,8 +15,8 @@ from streamdet._api.format import Batch
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.evidence.keeper import EvidenceKeeper
 from streamdet._engine.features.trackers import Trackers
-from streamdet._engine.lane import REPLAY_PATIENCE_S, Lane
-from streamdet._engine.models.refit import Submit
+from streamdet._engine.lane import Lane
+from streamdet._engine.models.refit import REPLAY_PATIENCE_S, Submit
 from streamdet._engine.models.window import Draw
 from streamdet._engine.settings import Plugins, Settings
 

@@ -23,7 +23,7 @@ from streamdet._engine.features.rows import Rows
 from streamdet._engine.features.trackers import Trackers
 from streamdet._engine.models.ensemble import DetectorFailed
 from streamdet._engine.models.new_features import NewFeatures
-from streamdet._engine.models.refit import Refitter, Submit
+from streamdet._engine.models.refit import FIRST_FIT_PATIENCE_S, REPLAY_PATIENCE_S, Refitter, Submit
 from streamdet._engine.models.schedule import Schedule
 from streamdet._engine.models.verdicts import Verdict, Verdicts
 from streamdet._engine.models.window import Draw, Window
@@ -31,8 +31,6 @@ from streamdet._engine.settings import Plugins, Settings
 from streamdet.counting._table import Saved
 
 # How long even a replay, or the first fit of a live stream, waits for a fit that may have hung.
-REPLAY_PATIENCE_S = 120.0
-_FIRST_FIT_PATIENCE_S = 10.0
 _MAX_RUN_ROWS = 8192
 
 _log = logging.getLogger("streamdet")
@@ -234,7 +232,7 @@ class Lane:
         if patience_s is None:
             patience_s = REPLAY_PATIENCE_S
         elif self.refitter.ensemble is None:
-            patience_s = _FIRST_FIT_PATIENCE_S
+            patience_s = FIRST_FIT_PATIENCE_S
         while True:
             if self.schedule.swap_due(self.seen, now):
                 self.refitter.swap(patience_s)

@@ -27,9 +27,10 @@ from streamdet._engine.exact_lane import ExactLane
 from streamdet._engine.features.hits import Hits
 from streamdet._engine.lane import Lane
 from streamdet._engine.models.examples import Examples
+from streamdet._engine.models.refit import Submit
 from streamdet._engine.models.verdicts import Verdict
 from streamdet._engine.outcome import Outcome
-from streamdet._engine.settings import Settings
+from streamdet._engine.settings import Plugins, Settings
 from streamdet.counting._keys import text_keys
 
 __all__ = ["Decider", "Decision", "Examples", "Outcome", "Shard", "ShardReport", "Verdict", "shard_of"]
@@ -126,11 +127,14 @@ class Decider:
     def __init__(
         self,
         settings: Settings,
+        plugins: Plugins,
         saved: Mapping[str, bytes],
         verdicts: Sequence[Verdict],
         is_muted: Callable[[Alert, dict[str, Any]], bool],
+        *,
+        submit: Submit,
     ) -> None:
-        self._alerter, self._store = Alerter(settings), Store()
+        self._alerter, self._store = Alerter(settings, plugins.detectors, submit), Store()
         self._alerter.incidents.is_muted = is_muted
         self._alerter.cases.set_verdicts(verdicts)
         self._store.open(saved)

@@ -11,7 +11,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from streamdet._api.detector import Detector
 from streamdet._api.errors import UsageError
+from streamdet._daemon.fit_threads import submit
 from streamdet._daemon.session import Session, sum_up
 from streamdet._daemon.training import is_attack
 from streamdet._engine.alerts.alerter import Alerter
@@ -19,7 +21,7 @@ from streamdet._engine.clock import Timeline
 from streamdet._engine.engine import Outcome
 from streamdet._engine.evidence.scored import ScoredRows
 from streamdet._engine.models.ensemble import Ensemble
-from streamdet._engine.settings import Settings
+from streamdet._engine.settings import Choice, Settings
 from streamdet._text.moments import rfc3339
 from streamdet.counting._keys import numbers
 from streamdet.methods._fusion import AGGREGATORS
@@ -111,7 +113,7 @@ def backtest(session: Session, files: Sequence[str]) -> Backtest:
         raise UsageError(
             "eval needs --label FIELD and --positive REGEX, such as --label label --positive '^1$'."
         )
-    fusions, detectors = _contenders(config.settings(), config.detector)
+    fusions, detectors = _contenders(config.settings(), config.plugins(session.registry).detectors)
     marks, times, records, scored, scoring = [], [], 0, 0, set()
     with session.intake(files) as intake:
         engine = session.engine()
@@ -146,7 +148,11 @@ def backtest(session: Session, files: Sequence[str]) -> Backtest:
 
 
 def _contenders(
-    settings: Settings, names: Sequence[str]
+    settings: Settings, choices: Sequence[Choice[Detector]]
 ) -> tuple[dict[str, Contender], dict[str, Contender]]:
-    fusions = {fusion: Contender(Alerter(settings), fusion) for fusion in AGGREGATORS}
-    return fusions, {name: Contender(Alerter(settings), settings.fusion, name) for name in names}
+    fusions = {
+        fusion: Contender(Alerter(replace(settings, fusion=fusion), choices, submit), fusion)
+        for fusion in AGGREGATORS
+    }
+    names = [choice.cls.name for choice in choices]
+    return fusions, {name: Contender(Alerter(settings, (), submit), settings.fusion, name) for name in names}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, MutableMapping
 from itertools import groupby
 
-from streamdet._engine.sharding import Decider, Decision, Verdict
+from streamdet._engine.sharding import Decision
 from streamdet.spark._job import Job
 from streamdet.spark._progress import Progress
 from streamdet.spark._shard import Report
@@ -21,12 +21,7 @@ def decide(
             progress.add(item)
         else:
             reports.append(item)
-    decider = Decider(
-        job.settings,
-        state,
-        [Verdict(*verdict) for verdict in job.verdicts],
-        lambda alert, fields: any(mute.rule.matches(alert.to_dict(), fields) for mute in job.mutes),
-    )
+    decider = job.decider(state)
     reports.sort(key=lambda report: (report.order, report.shard))
     for _, of_piece in groupby(reports, lambda report: report.order):
         first, *others = of_piece

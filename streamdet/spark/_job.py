@@ -23,7 +23,7 @@ from streamdet._daemon.training import train
 from streamdet._engine.settings import Settings
 
 if TYPE_CHECKING:
-    from streamdet._engine.sharding import Examples, Shard
+    from streamdet._engine.sharding import Decider, Examples, Shard
     from streamdet._state.mutes import Mute
 
 _STATE_VERSION = 2
@@ -72,6 +72,19 @@ class Job:
         engine.history = self.history
         engine.set_verdicts([Verdict(*verdict) for verdict in self.verdicts])
         return engine
+
+    def decider(self, saved: Mapping[str, bytes]) -> Decider:
+        from streamdet._engine.sharding import Decider, Verdict
+
+        config, registry = self._plugins()
+        return Decider(
+            self.settings,
+            config.plugins(registry),
+            saved,
+            [Verdict(*verdict) for verdict in self.verdicts],
+            lambda alert, fields: any(mute.rule.matches(alert.to_dict(), fields) for mute in self.mutes),
+            submit=fit_threads.submit,
+        )
 
     def stamp(self, earlier: str | bytes | None) -> str:
         """What to keep with saved state. Refuses state whose `earlier` stamp does not fit this job."""

@@ -9,11 +9,13 @@ from operator import attrgetter
 import numpy as np
 
 from streamdet._api.alert import Alert
+from streamdet._api.detector import Detector
 from streamdet._engine.alerts.budget import Budget
 from streamdet._engine.alerts.incidents import Incidents
 from streamdet._engine.alerts.updates import IncidentChanges, IncidentUpdate
 from streamdet._engine.cases.case import DAY_S
 from streamdet._engine.cases.cases import BAR, Cases, hit_of
+from streamdet._engine.cases.profiles import Profiles
 from streamdet._engine.cases.telling import alert_of_hit
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.clock import Clock, Timeline
@@ -23,11 +25,12 @@ from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.evidence.leaders import Leaders
 from streamdet._engine.features.hits import Hit, Hits
 from streamdet._engine.models.ensemble import MAX_SURPRISE
-from streamdet._engine.settings import Settings
+from streamdet._engine.models.refit import Submit
+from streamdet._engine.settings import Choice, Settings
 
 
 class Alerter:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, detectors: Sequence[Choice[Detector]], submit: Submit) -> None:
         self.budget = Budget(settings.budget_per_day) if settings.threshold is None else None
         self.incidents = Incidents(self.budget, group=settings.group)
         self.leaders = Leaders(settings.leaders)
@@ -35,7 +38,8 @@ class Alerter:
         self._least = Least(self.budget.floor if self.budget else 0.0, abs(math.log10(least_tail)))
         self._group, self._threshold = settings.group, settings.threshold
         self._clock = Clock()
-        self.cases = Cases(max(BAR, self._least.surprise), self._offer_to_leaders)
+        profiles = Profiles(settings, detectors, submit)
+        self.cases = Cases(max(BAR, self._least.surprise), profiles, self._offer_to_leaders)
         self._keepers: dict[str, EvidenceKeeper] = {}
 
     def evidence_of(self, kind: str) -> EvidenceKeeper:

@@ -82,6 +82,9 @@ class Case:
             del self.days[next(iter(self.days))]
         return entry
 
+    def was_reported(self, now: float) -> bool:
+        return now - self.found_at < _HABIT_MEMORY_S
+
     def state(self) -> dict[str, Any]:
         entries = [(vars(e.hit), e.weight, e.first_at, e.last_at, e.was_told) for e in self.entries.values()]
         run = {"episode": self.episode, "found_at": self.found_at, "hits": self.hits}
@@ -100,15 +103,15 @@ class Case:
 
 def channels_of(entries: Iterable[Entry], now: float) -> list[Channel]:
     """Strongest first. One that holds nothing but habits is left out."""
-    entries = sorted(entries, key=lambda entry: -entry.weight_at(now))
-    names = {
-        e.hit.address: e.hit.peer for e in reversed(entries) if e.hit.address and e.hit.peer != e.hit.address
-    }
-    by_peer: dict[str, list[Entry]] = {}
-    for entry in entries:
-        by_peer.setdefault(names.get(entry.hit.peer, entry.hit.peer), []).append(entry)
-    channels = [_channel(own, now) for own in by_peer.values() if not all(one.is_habit(now) for one in own)]
+    by_peer = _by_peer(sorted(entries, key=lambda entry: -entry.weight_at(now)))
+    channels = [_channel(own, now) for own in by_peer if not all(one.is_habit(now) for one in own)]
     return sorted(channels, key=lambda channel: -channel.weight)
+
+
+def all_channels(entries: Iterable[Entry]) -> list[Channel]:
+    """Habits too, and each as it was at its latest sign."""
+    by_peer = _by_peer(sorted(entries, key=lambda entry: -entry.weight))
+    return [_channel(own, max(one.last_at for one in own)) for own in by_peer]
 
 
 def total_of(channels: list[Channel]) -> tuple[float, list[Channel]]:
@@ -126,6 +129,16 @@ def total_of(channels: list[Channel]) -> tuple[float, list[Channel]]:
         counted.append(channel)
         stages |= channel.stages
     return total, counted
+
+
+def _by_peer(entries: list[Entry]) -> Iterable[list[Entry]]:
+    names = {
+        e.hit.address: e.hit.peer for e in reversed(entries) if e.hit.address and e.hit.peer != e.hit.address
+    }
+    by_peer: dict[str, list[Entry]] = {}
+    for entry in entries:
+        by_peer.setdefault(names.get(entry.hit.peer, entry.hit.peer), []).append(entry)
+    return by_peer.values()
 
 
 def _channel(entries: list[Entry], now: float) -> Channel:

@@ -11,6 +11,7 @@ from typing import Any
 
 from streamdet._api.alert import Alert
 from streamdet._engine.cases.case import DAY_S, Case, Channel, Entry, channels_of, total_of
+from streamdet._engine.cases.profiles import MAX_CHANGE, Profiles, profile_of
 from streamdet._engine.cases.rates import Rates, recent
 from streamdet._engine.cases.telling import MAX_FINDINGS, alert_of, findings_of
 from streamdet._engine.checkpoint.store import Checkpoint, Store
@@ -30,9 +31,11 @@ _WORTH_A_STAGE = 3.0
 
 
 class Cases:
-    def __init__(self, bar: float, on_weighed: Callable[[str, float, Callable[[], Alert]], None]) -> None:
+    def __init__(
+        self, bar: float, profiles: Profiles, on_weighed: Callable[[str, float, Callable[[], Alert]], None]
+    ) -> None:
         """`on_weighed` is told each case's new weight, whether or not it reaches the bar."""
-        self.rates = Rates()
+        self.rates, self.profiles = Rates(), profiles
         self._bar, self._on_weighed = bar, on_weighed
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._entries = 0
@@ -48,8 +51,10 @@ class Cases:
             if not verdict.bad
             for sign, peer in example["signs"]
         }
+        self.profiles.set_judged([(example["features"], verdict.bad) for verdict, example in examples])
 
     def note(self, hit: Hit, now: float, *, was_told: bool = False) -> Entry:
+        self.profiles.advance(reversed(self._cases.values()), now)
         case, today = self._case(hit.host), int(now // DAY_S)
         days = recent(case.days.get(hit.rate_key, []), today)
         if hit.rate_key and today not in days:
@@ -76,6 +81,9 @@ class Cases:
         if not any(entry is one for entry in added for channel in counted for one in channel.entries):
             return None
         ranks = {"signs": shown_rank(weight)}
+        if untold >= self._bar - MAX_CHANGE:
+            opinion = self.profiles.opinion(counted[0])
+            untold, weight, ranks = untold + opinion.change, weight + opinion.change, ranks | opinion.ranks
         self._on_weighed(hit.host, weight, lambda: alert_of(hit, weight, channels, 1, ranks))
         if untold < self._bar:
             return None
@@ -107,6 +115,7 @@ class Cases:
     def save(self, store: Store, out: Checkpoint) -> None:
         """Each case is a blob of its own, so that a checkpoint costs only what has changed."""
         store.save_json(out, "cases/rates", self.rates.state())
+        store.save_json(out, "cases/profiles", self.profiles.state())
         for host in sorted(changed := set(self._changed)):
             name = f"cases/host/{hashlib.blake2b(json.dumps(host).encode(), digest_size=8).hexdigest()}"
             if host in self._cases:
@@ -118,6 +127,8 @@ class Cases:
     def load(self, store: Store) -> None:
         if rates := store.load_json("cases/rates"):
             self.rates.restore(rates)
+        if profiles := store.load_json("cases/profiles"):
+            self.profiles.restore(profiles)
         cases = [(host, Case.from_state(state)) for host, state in store.load_each("cases/host/")]
         self._cases = OrderedDict(
             sorted(cases, key=lambda one: max(e.last_at for e in one[1].entries.values()))
@@ -175,7 +186,7 @@ def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel])
         "kind": CASE,
         "host": latest.host,
         "signs": [(hit.sign, hit.peer) for hit in _hits(channels)],
-        "features": {entry.hit.sign: entry.weight for entry in channels[0].entries},
+        "features": profile_of(channels[0]),
     }
     strong = [channels[0], *(one for one in channels if one.weight >= _WORTH_A_STAGE)]
     stages = tuple(sorted({one.entries[0].hit.stage or "" for one in strong} - {""}))

@@ -19,6 +19,9 @@ from streamdet._engine.settings import Choice, Settings
 
 Submit = Callable[[Callable[[], FittedDetector]], Future[FittedDetector]]
 
+REPLAY_PATIENCE_S = 120.0
+FIRST_FIT_PATIENCE_S = 10.0
+
 _log = logging.getLogger("streamdet")
 
 
@@ -50,6 +53,11 @@ class Refitter:
     @property
     def any_done(self) -> bool:
         return any(job.done() for job in self._jobs.values())
+
+    @property
+    def busy(self) -> list[str]:
+        """The detectors whose fits have not been swapped in."""
+        return list(self._jobs)
 
     def start(self, draw: Draw) -> None:
         self._reference = draw.reference
