@@ -81,6 +81,7 @@ def test_thirty_peers_are_one_incident_that_speaks_again_at_a_new_stage():
     assert [alert.time for alert in spoken] == [START, START + HOUR]
     assert len({alert.incident for alert in spoken}) == 1
     assert len(spoken[1].findings) == 10
+    assert spoken[1].summary.startswith(f"{HOST} did fetch with {PEER}. It also did grave")
 
 
 def test_a_site_where_a_sign_is_common_stops_hearing_of_it_but_one_host_cannot_make_it_so():
@@ -95,6 +96,13 @@ def test_a_site_where_a_sign_is_common_stops_hearing_of_it_but_one_host_cannot_m
     assert late(["10.0.1.1"])
     assert not late(["10.0.1.1", "10.0.1.2", "10.0.1.3"])
     assert late(["10.0.1.1", "10.0.1.2", "10.0.1.3"], "always")
+
+
+def test_a_sign_s_harmless_form_does_not_make_its_grave_form_usual():
+    graded = sign("get", 0.3, prior_of=lambda self, record: 1e-5 if record["dst"] == PEER else 0.3)
+    history = [(at, "get", host, "192.0.2.1") for at, _, host in days(5)]
+    (alert,) = replay(log(*history, (5 * DAY, "get")), new_engine(behaviours=[graded])).alerts
+    assert alert.entity == HOST
 
 
 def test_a_habit_is_told_once_and_does_not_hide_what_comes_later():

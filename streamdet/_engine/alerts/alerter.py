@@ -92,20 +92,24 @@ class Alerter:
     def _consider(self, news: list[Finding | Hit], *, quiet: bool) -> Iterator[IncidentUpdate | None]:
         """All that one record brings."""
         now, by_host = self.incidents.now, defaultdict[str, list[Hit]](list)
+        alone = []
         for one in news:
             if isinstance(one, Hit):
                 by_host[one.host].append(one)
             elif one.alerts_alone or not (self.budget and self._group):
-                yield (update := self.incidents.consider(self.cases.with_signs(one, now), quiet=quiet))
-                if one.alert.entity and self._group and not (update and update.muted):
-                    self.cases.note(hit_of(one), now, was_told=update is not None)
+                alone.append(one)
             elif one.alert.entity and not self.incidents.is_muted(one.alert, one.fields):
                 by_host[one.alert.entity].append(hit_of(one))
+        # Signs first, as they know better what the record means: a flood is an upload too.
         for hits in by_host.values():
             if finding := self.cases.add(hits, now):
                 yield (update := self.incidents.consider(finding, quiet=quiet))
                 if update is None:
                     self.cases.keep_fresh(finding, now)
+        for one in alone:
+            yield (update := self.incidents.consider(self.cases.with_signs(one, now), quiet=quiet))
+            if one.alert.entity and self._group and not (update and update.muted):
+                self.cases.note(hit_of(one), now, was_told=update is not None)
 
     def _count_arrivals(self, hits: Sequence[Hits], timeline: Timeline, clock: np.ndarray) -> None:
         """Ahead of the hits, which only ask about days that are over."""

@@ -19,7 +19,7 @@ DAY_S = 86400.0
 _HALF_LIFE_S = DAY_S / 2
 _HABIT_MEMORY_S = 8 * DAY_S  # so that a weekly job is one
 _MAX_ENTRIES = 40
-_MAX_RATE_KEYS = 64
+_MAX_RATE_KEYS = 128
 # A host has about a hundred peers a day, which would make this 2, but signs are far from independent.
 _SAME_PEER = 1.0
 _MAX_JOINING = 3
@@ -54,6 +54,10 @@ class Channel:
     weight: float
 
     @property
+    def stage(self) -> str | None:
+        return self.entries[0].hit.stage
+
+    @property
     def stages(self) -> set[str]:
         return {entry.hit.stage for entry in self.entries if entry.hit.stage}
 
@@ -68,6 +72,8 @@ class Case:
     found_at: float = -math.inf
     hits: int = 0
     """In that run."""
+    stages: list[str] = field(default_factory=list)
+    """Those that its findings have shown."""
 
     def add(self, hit: Hit, weight: float, now: float, *, was_told: bool = False) -> Entry:
         self.entries = {key: one for key, one in self.entries.items() if now - one.last_at < _HABIT_MEMORY_S}
@@ -87,7 +93,7 @@ class Case:
 
     def state(self) -> dict[str, Any]:
         entries = [(vars(e.hit), e.weight, e.first_at, e.last_at, e.was_told) for e in self.entries.values()]
-        run = {"episode": self.episode, "found_at": self.found_at, "hits": self.hits}
+        run = {"episode": self.episode, "found_at": self.found_at, "hits": self.hits, "stages": self.stages}
         return {"entries": entries, "days": self.days, **run}
 
     @classmethod
@@ -98,7 +104,7 @@ class Case:
             for hit, *rest in state["entries"]
         )
         by_key = {_key(entry.hit): entry for entry in entries}
-        return cls(by_key, state["days"], state["episode"], state["found_at"], state["hits"])
+        return cls(by_key, state["days"], state["episode"], state["found_at"], state["hits"], state["stages"])
 
 
 def channels_of(entries: Iterable[Entry], now: float) -> list[Channel]:
@@ -122,7 +128,7 @@ def total_of(channels: list[Channel]) -> tuple[float, list[Channel]]:
     for channel in channels[1:]:
         if channel.weight <= _NOTABLE:
             break
-        if channel.entries[0].hit.stage not in (None, *stages):
+        if channel.stage not in (None, *stages):
             total += _NEW_STAGE * channel.weight
         else:
             total, share = total + share * (channel.weight - _NOTABLE), share / 2

@@ -11,8 +11,9 @@ from typing import Any
 
 from streamdet._api.alert import Alert
 from streamdet._engine.cases.case import DAY_S, Case, Channel, Entry, channels_of, total_of
+from streamdet._engine.cases.excuses import Excuses
 from streamdet._engine.cases.profiles import MAX_CHANGE, Profiles, profile_of
-from streamdet._engine.cases.rates import Rates, recent
+from streamdet._engine.cases.rates import Rates, key_of, recent
 from streamdet._engine.cases.telling import MAX_FINDINGS, alert_of, findings_of
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.evidence.findings import CASE, Finding, shown_rank
@@ -40,25 +41,20 @@ class Cases:
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._entries = 0
         self._changed: set[str] = set()
-        self._excused: set[tuple[str, str, str]] = set()
+        self._excuses = Excuses()
 
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
-        """An `ok` excuses its signs with its peers for every host, and those without a peer for its own."""
-        examples = [(one, example) for one in verdicts for example in one.examples if example["kind"] == CASE]
-        self._excused = {
-            (sign, peer, "" if peer else example["host"])
-            for verdict, example in examples
-            if not verdict.bad
-            for sign, peer in example["signs"]
-        }
-        self.profiles.set_judged([(example["features"], verdict.bad) for verdict, example in examples])
+        self._excuses = Excuses(verdicts)
+        self.profiles.set_judged(
+            [(case["features"], one.bad) for one in verdicts for case in one.examples if case["kind"] == CASE]
+        )
 
     def note(self, hit: Hit, now: float, *, was_told: bool = False) -> Entry:
         self.profiles.advance(reversed(self._cases.values()), now)
         case, today = self._case(hit.host), int(now // DAY_S)
-        days = recent(case.days.get(hit.rate_key, []), today)
-        if hit.rate_key and today not in days:
-            case.days[hit.rate_key] = days = [*days, today]
+        days = recent(case.days.get(key := key_of(hit), []), today)
+        if key and today not in days:
+            case.days[key] = days = [*days, today]
             self.rates.show(hit, days)
         self._entries -= len(case.entries)
         entry = case.add(
@@ -88,9 +84,15 @@ class Cases:
         if untold < self._bar:
             return None
         if now - case.found_at > DAY_S:
-            case.episode, case.hits = now, sum(len(channel.entries) for channel in counted) - 1
+            case.episode, case.stages = now, []
+            case.hits = sum(len(channel.entries) for channel in counted) - 1
         case.found_at, case.hits = now, case.hits + 1
-        return _finding(alert_of(hit, weight, channels, case.hits, ranks), hit, case, channels)
+        stages = _stages(channels)
+        news = [one for one in channels if case.stages and one.stage in set(stages) - set(case.stages)]
+        case.stages = sorted({*case.stages, *stages})
+        # Whoever has heard of this case wants the news first.
+        in_order = [*news[:1], *(one for one in channels if not news or one is not news[0])]
+        return _finding(alert_of(hit, weight, in_order, case.hits, ranks), hit, case, channels)
 
     def keep_fresh(self, finding: Finding, now: float) -> None:
         """It has not been told, for the budget or as history. So it must not become a habit."""
@@ -141,11 +143,7 @@ class Cases:
         return case
 
     def _unexcused(self, case: Case) -> list[Entry]:
-        return [
-            entry
-            for entry in case.entries.values()
-            if (entry.hit.sign, entry.hit.peer, "" if entry.hit.peer else entry.hit.host) not in self._excused
-        ]
+        return [entry for entry in case.entries.values() if not self._excuses.cover(entry.hit)]
 
     def _evict(self, now: float) -> None:
         """The weakest of the stalest, so that a crowd of trifles does not push out a real case."""
@@ -167,8 +165,7 @@ def hit_of(finding: Finding) -> Hit:
         peer=peer,
         sign=alert.reasons[0].feature,
         behaviour=alert.behaviour,
-        # Volume and rarity go together, so they count once.
-        theme=finding.theme if finding.stages or finding.alerts_alone else "unusual",
+        theme=_theme(finding),
         stage=next(iter(finding.stages), None),
         technique=finding.technique,
         prior=_ALONE_PRIOR if finding.alerts_alone else _SUPPORTING_PRIOR,
@@ -181,6 +178,13 @@ def hit_of(finding: Finding) -> Hit:
     )
 
 
+def _theme(finding: Finding) -> str:
+    if finding.cumulative:
+        return finding.alert.behaviour  # as the signs of a rhythm have it
+    # Volume and rarity go together, so they count once.
+    return finding.theme if finding.stages or finding.alerts_alone else "unusual"
+
+
 def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel]) -> Finding:
     example: dict[str, Any] = {
         "kind": CASE,
@@ -188,8 +192,6 @@ def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel])
         "signs": [(hit.sign, hit.peer) for hit in _hits(channels)],
         "features": profile_of(channels[0]),
     }
-    strong = [channels[0], *(one for one in channels if one.weight >= _WORTH_A_STAGE)]
-    stages = tuple(sorted({one.entries[0].hit.stage or "" for one in strong} - {""}))
     episode = CASE, latest.host, case.episode
     return Finding(
         alert,
@@ -199,8 +201,13 @@ def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel])
         False,
         alert.fields | {"time": latest.time},
         example,
-        stages=stages,
+        stages=_stages(channels),
     )
+
+
+def _stages(channels: Sequence[Channel]) -> tuple[str, ...]:
+    strong = [channels[0], *(one for one in channels if one.weight >= _WORTH_A_STAGE)]
+    return tuple(sorted({one.stage for one in strong if one.stage}))
 
 
 def _hits(channels: Sequence[Channel]) -> Iterator[Hit]:

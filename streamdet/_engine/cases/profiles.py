@@ -87,9 +87,11 @@ class Profiles:
                 continue
             # The rank is among channels, and a weight among hosts' days. The two are averaged.
             rarity = float(found.fused[0]) - math.log10(max(len(self._window) / self._host_days, 1))
-            change = min(max((rarity - channel.weight) / 2, -MAX_CHANGE), MAX_CHANGE)
+            # Past the strangest in the window, a rank says "at least so rare".
+            is_usual = found.fused[0] < math.log10(len(ensemble.reference))
+            least = -MAX_CHANGE if is_usual and channel.entries[0].hit.rate_key else 0.0
             ranks = {name: shown_rank(surprise[0]) for name, surprise in found.detectors.items()}
-            return Opinion(change if channel.entries[0].hit.rate_key else max(change, 0.0), ranks)
+            return Opinion(min(max((rarity - channel.weight) / 2, least), MAX_CHANGE), ranks)
         return Opinion(0.0, {})
 
     def state(self) -> dict[str, Any]:

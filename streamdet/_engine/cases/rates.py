@@ -4,6 +4,7 @@ Only days that are over count, so an outbreak does not excuse itself. The host i
 is the one that shows the sign most, so that one infected host makes it usual for nobody.
 """
 
+import math
 from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,8 +39,8 @@ class Rates:
             _forget(by_day, today)
 
     def show(self, hit: Hit, own_days: list[int]) -> None:
-        """Call once for each host, sign and day, which is the last of `own_days`."""
-        shown = self._shown[hit.rate_key] = self._shown.pop(hit.rate_key, _Shown())
+        """Call once for each host, key and day, which is the last of `own_days`."""
+        shown = self._shown[key_of(hit)] = self._shown.pop(key_of(hit), _Shown())
         shown.hosts_by_day[own_days[-1]] += 1
         _forget(shown.hosts_by_day, own_days[-1])
         if len(own_days) >= len(recent(shown.regular_days, own_days[-1])):
@@ -50,7 +51,7 @@ class Rates:
     def of(self, hit: Hit, own_days: list[int], today: int) -> float:
         if not hit.rate_key:
             return hit.prior
-        shown, present = self._shown.get(hit.rate_key, _Shown()), self._present.get(hit.population, Counter())
+        shown, present = self._shown.get(key_of(hit), _Shown()), self._present.get(hit.population, Counter())
         days = range(today - MEMORY_DAYS, today)
         left_out = [*own_days, *shown.regular_days * (shown.regular != hit.host)]
         with_sign = max(
@@ -73,6 +74,11 @@ class Rates:
         self._present = {name: Counter(dict(days)) for name, days in state["present"].items()}
         for key, days, regular, regular_days in state["shown"]:
             self._shown[key] = _Shown(Counter(dict(days)), regular, regular_days)
+
+
+def key_of(hit: Hit) -> str:
+    """Each order of magnitude of the prior is learned apart, or daily updates would excuse any download."""
+    return hit.rate_key and f"{hit.rate_key}{int(-math.log10(hit.prior))}"
 
 
 def recent(days: list[int], today: int) -> list[int]:

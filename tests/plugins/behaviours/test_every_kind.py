@@ -15,10 +15,10 @@ OUTSIDERS = [f"203.0.113.{n}" for n in range(1, 6)]
 
 @pytest.fixture
 def scan(cli, tmp_path):
-    def alerts_on(*logs):
+    def alerts_on(*logs, flags=()):
         for number, log in enumerate(logs):
             (tmp_path / f"{number}.log").write_text(log)
-        result = cli("scan", tmp_path)
+        result = cli("scan", tmp_path, *flags)
         assert result.status == 0
         assert "rejected" not in result.err.replace("0 rejected", "")
         return result.rows
@@ -45,17 +45,20 @@ def test_dns_tunnels_and_generated_domains(scan, write):
 
 
 @pytest.mark.parametrize("write", [logs.zeek_ssl, logs.eve_tls, logs.zeek_dns])
-def test_a_rare_name_where_the_names_have_settled(scan, write):
+def test_a_rare_name_is_no_alert_alone_but_its_host_is_the_most_suspicious(scan, write):
     calls = [(LATE + 20 * n, A, "update.stranger.example", "A", "NOERROR") for n in range(20)]
-    check(scan(write(logs.lookups(Random(2), sites=12) + calls)), {A: ["update.stranger.example"]})
+    log = write(logs.lookups(Random(2), sites=12) + calls)
+    assert scan(log) == []
+    check(scan(log, flags=("--top", 1)), {A: ["stranger.example"]})
 
 
 @pytest.mark.parametrize("write", [logs.zeek_http, logs.eve_http])
-def test_a_rare_user_agent_and_probing_on_the_wire(scan, write):
+def test_probing_on_the_wire_alerts_and_a_rare_user_agent_only_comes_next(scan, write):
     rows = logs.requests(Random(3))
     rows += burst(A, LATE, 15, "GET", "/1", 200, agent="implant/1.0", site=rows[0][2], gap_s=20)
     rows += burst(B, LATE + 900, 150, "GET", "/admin{}.php", 404)
-    check(scan(write(rows)), {A: ['"implant/1.0"'], B: ["probed", "/admin"]})
+    check(scan(write(rows)), {B: ["probed", "/admin"]})
+    check(scan(write(rows), flags=("--top", 2)), {A: ['"implant/1.0"'], B: ["probed", "/admin"]})
 
 
 @pytest.mark.parametrize("write", [logs.combined, logs.access_json])

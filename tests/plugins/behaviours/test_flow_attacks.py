@@ -103,7 +103,10 @@ def test_calls_at_random_moments_are_no_beacon():
 
 
 def test_a_busy_link_in_a_log_with_coarse_times_is_no_beacon():
-    calls = [Flow(START + n // 12 * 60, "10.0.1.11", "203.0.113.77", 443, 0.3, 600, 300) for n in range(3600)]
+    calls = [
+        Flow(START + n // 12 * 60, "10.0.1.11", "203.0.113.77", 443, 0.3, 600 + n % 97, 300)
+        for n in range(3600)
+    ]
     assert replay(OFFICE + calls).alerts == []
 
 
