@@ -33,7 +33,17 @@ from streamdet._engine.outcome import Outcome
 from streamdet._engine.settings import Plugins, Settings
 from streamdet.counting._keys import text_keys
 
-__all__ = ["Decider", "Decision", "Examples", "Outcome", "Shard", "ShardReport", "Verdict", "shard_of"]
+__all__ = [
+    "Decider",
+    "Decision",
+    "Examples",
+    "Outcome",
+    "Shard",
+    "ShardReport",
+    "Verdict",
+    "is_for_all",
+    "shard_of",
+]
 
 
 def shard_of(batch: Batch, shards: int) -> np.ndarray:
@@ -42,6 +52,15 @@ def shard_of(batch: Batch, shards: int) -> np.ndarray:
         return np.zeros(len(batch), np.int64)
     # The low bits choose a slot in the engine's tables, so a shard must not be told by them.
     return np.asarray((text_keys(batch.fields["entity"]) >> 24) % shards)
+
+
+def is_for_all(batch: Batch, plugins: Plugins) -> bool:
+    """Records that are about nobody and only feed trackers, as certificates do, go to every shard."""
+    return (
+        "entity" not in batch.fields.columns
+        and any(one.cls.name == batch.kind and one.cls.trackers for one in plugins.kinds)
+        and not any(batch.kind in one.cls.kinds for one in plugins.behaviours)
+    )
 
 
 @dataclass(frozen=True)
@@ -54,6 +73,22 @@ class ShardReport:
     involved: pl.DataFrame
     """As `Outcome.involved`, with an episode's place in `episodes` for its incident."""
     episodes: list[Any]
+
+    def renumbered(self, lines: np.ndarray) -> "ShardReport":
+        """What was line n is `lines[n]`, which places it among the records of other reports."""
+        evidence = [
+            replace(one, findings=[replace(each, line=int(lines[each.line])) for each in one.findings])
+            for one in self.evidence
+        ]
+        hits = [
+            one._replace(
+                hits=[replace(hit, line=int(lines[hit.line])) for hit in one.hits],
+                arrivals={population: lines[own] for population, own in one.arrivals.items()},
+            )
+            for one in self.hits
+        ]
+        timeline = self.timeline._replace(lines=lines[self.timeline.lines])
+        return replace(self, timeline=timeline, evidence=evidence, hits=hits)
 
 
 class Shard(Engine):
@@ -69,8 +104,10 @@ class Shard(Engine):
         evidence = [gathered for scored_batch in outcome.scored for gathered in scored_batch.evidence]
         episodes = list(dict.fromkeys(episode for one in evidence for episode in one.counts))
         places = IncidentChanges(incident_of={episode: str(place) for place, episode in enumerate(episodes)})
-        return outcome, ShardReport(
-            Timeline.of(batches),
+        # What every shard reads is counted by the first, or one stray time would be several that agree.
+        own = [one for one in outcome.scored if number == 0 or not is_for_all(one.batch, self._plugins)]
+        return replace(outcome, scored=own), ShardReport(
+            Timeline.of(one.batch for one in own),
             [_of_shard(number, one) for one in evidence if one.findings or one.counts],
             outcome.hits,
             Outcome(places, outcome.scored).involved(),
@@ -141,7 +178,7 @@ class Decider:
         self._alerter.load(self._store)
 
     def decide(self, reports: Sequence[ShardReport], *, quiet: bool) -> Decision:
-        """`reports` are those of all shards on one piece of input."""
+        """`reports` are those of all shards on one stretch of input. Their lines give one order."""
         evidence = [gathered for report in reports for gathered in report.evidence]
         timeline = Timeline.joined(report.timeline for report in reports)
         hits = [one for report in reports for one in report.hits]

@@ -11,8 +11,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from streamdet._api.errors import UsageError
-from streamdet._api.format import Roles
+from streamdet._api.format import Batch, Roles
 from streamdet._daemon import fit_threads
 from streamdet._daemon.config.load import load_config
 from streamdet._daemon.config.schema import Config
@@ -25,6 +27,8 @@ from streamdet._engine.settings import Settings
 if TYPE_CHECKING:
     from streamdet._engine.sharding import Decider, Examples, Shard
     from streamdet._state.mutes import Mute
+
+EVERY_SHARD = -1
 
 _STATE_VERSION = 2
 _ON_EXECUTORS = ("formats", "messages", "kinds", "behaviours", "detectors")
@@ -85,6 +89,15 @@ class Job:
             lambda alert, fields: any(mute.rule.matches(alert.to_dict(), fields) for mute in self.mutes),
             submit=fit_threads.submit,
         )
+
+    def shards_of(self, batch: Batch) -> np.ndarray:
+        """For each record, its shard or `EVERY_SHARD`."""
+        from streamdet._engine.sharding import is_for_all, shard_of
+
+        config, registry = self._plugins()
+        if is_for_all(batch, config.plugins(registry)):
+            return np.full(len(batch), EVERY_SHARD)
+        return shard_of(batch, self.shards)
 
     def stamp(self, earlier: str | bytes | None) -> str:
         """What to keep with saved state. Refuses state whose `earlier` stamp does not fit this job."""

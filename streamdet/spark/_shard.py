@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, MutableMapping
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
@@ -16,16 +15,20 @@ from streamdet._daemon.commit.incidents import steps_of
 from streamdet._engine.sharding import Outcome, ShardReport
 from streamdet._state.traffic import MINUTE_S
 from streamdet.spark._job import Job
+from streamdet.spark._order import Places
+from streamdet.spark._pieces import pieces_of
 from streamdet.spark._progress import Progress, collecting_warnings
 from streamdet.spark._splitter import ShardChunk
 
 
 @dataclass(frozen=True)
 class Report:
-    """What a shard found in one chunk."""
+    """What a shard found in one piece."""
 
     shard: int
-    order: tuple[Any, ...]
+    number: int
+    """Among the shard's pieces of history, or among its others."""
+    places: list[Places]
     is_history: bool
     found: ShardReport
 
@@ -41,17 +44,20 @@ def score(
             chunks.append(item)
     if not chunks:
         return
+    shard = chunks[0].shard
     state["stamp"] = job.stamp(state.get("stamp")).encode()
     with collecting_warnings() as progress:
         engine = job.engine()
         engine.restore(state)
-        for chunk in sorted(chunks, key=lambda chunk: chunk.order):
-            outcome, found = engine.score(chunk.shard, chunk.batches(job))
-            _count_traffic(progress, outcome)
-            yield Report(chunk.shard, chunk.order, chunk.is_history, found)
+        for is_history in sorted({chunk.is_history for chunk in chunks}, reverse=True):
+            pieces = pieces_of(job, [chunk for chunk in chunks if chunk.is_history == is_history])
+            for number, (batches, places) in enumerate(pieces):
+                outcome, found = engine.score(shard, batches)
+                _count_traffic(progress, outcome)
+                yield Report(shard, number, places, is_history, found)
     engine.save_to(state)
     status = {"state_bytes": sum(map(len, state.values())), "kinds": engine.status()["kinds"]}
-    progress.shards[chunks[0].shard] = status
+    progress.shards[shard] = status
     yield progress
 
 

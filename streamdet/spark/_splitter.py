@@ -20,22 +20,23 @@ import pyarrow as pa
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch, Parsed
+from streamdet._daemon.input.file_time import FileTime, event_times, start_of
 from streamdet._daemon.input.line_counts import LineCounts
-from streamdet._engine.sharding import shard_of
-from streamdet.spark._job import Job
+from streamdet.spark._job import EVERY_SHARD, Job
+from streamdet.spark._order import Places
 
 log = logging.getLogger("streamdet")
 
 _SAMPLE_LINES = 320  # more than any format looks at before it reads
 _CODEC = "lz4"
-_NOBODY, _UNCLAIMED = -1, -2
+_NOBODY, _UNCLAIMED = -2, -3
 
 
 @dataclass(frozen=True)
 class ShardChunk:
     shard: int
-    order: tuple[Any, ...]
-    """Sorts the pieces of all streams by event time, and those of one stream as they were."""
+    places: Places
+    """Of the shard's own records."""
     stream: str
     parser: dict[str, Any]
     packed: bytes
@@ -50,14 +51,14 @@ class ShardChunk:
         decoder.restore(self.parser)
         parsed = decoder.feed(pa.decompress(self.packed, self.size, _CODEC, asbytes=True))
         parsed.extend(decoder.finish() if self.is_last else decoder.settle())
-        own = (self._own_part(batch, job.shards) for batch in parsed.batches if len(batch))
+        own = (self._own_part(batch, job.shards_of(batch)) for batch in parsed.batches if len(batch))
         return [batch for batch in own if len(batch)]
 
-    def _own_part(self, batch: Batch, shards: int) -> Batch:
+    def _own_part(self, batch: Batch, shards: np.ndarray) -> Batch:
         # A record that began in an earlier piece already has its true number.
         places = batch.lines - self.parser["framer"]["next_line"]
         lines = np.where(places < 0, batch.lines, self.numbers[places.clip(0)])
-        kept = np.flatnonzero(shard_of(batch, shards) == self.shard)
+        kept = np.flatnonzero(_is_for(self.shard, shards))
         if len(kept) == len(batch):
             return replace(batch, lines=lines)
         return replace(
@@ -79,7 +80,7 @@ class Splitter:
         self._decoder = job.decoder(stream)
         natural = tuple((text, int(digits or 0)) for text, digits in re.findall(r"(\D*)(\d*)", stream))
         self._name = natural, stream, position
-        self._time = -math.inf
+        self._time: FileTime | None = None
         self._has_records = self._is_given_up = False
 
     def split(self, text: bytes, *, is_last: bool) -> Iterator[ShardChunk]:
@@ -88,24 +89,27 @@ class Splitter:
         first = before["framer"]["next_line"]
         if not (parsed := self._parse(text, is_last)):
             return
-        batches = [batch for batch in parsed.batches if len(batch)]
+        if not (batches := [batch for batch in parsed.batches if len(batch)]):
+            return
+        places, shards = self._placed(batches)
         ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
         lines = pa.LargeBinaryArray.from_buffers(
             pa.large_binary(), len(ends), [None, pa.py_buffer(np.append(0, ends)), pa.py_buffer(text)]
         )
-        owners, shards = self._owners(batches, parsed, first, len(ends))
+        owners, is_here = np.full(len(ends), _UNCLAIMED), places.lines >= first
+        owners[[one.line - first for one in parsed.rejections if one.line >= first]] = _NOBODY
+        owners[places.lines[is_here] - first] = shards[is_here]
         shared = owners == _UNCLAIMED
         shared[:-1] |= owners[1:] == _UNCLAIMED
-        if batches and not self._has_records:
+        if not self._has_records:
             self._has_records = True
-            shared[: max(min(int(batch.lines[0]) for batch in batches) - first, 0) + _SAMPLE_LINES] = True
-        self._advance(batches)
-        for shard in shards:
-            chosen = np.flatnonzero(shared | (owners == shard))
+            shared[: max(int(places.lines[0]) - first, 0) + _SAMPLE_LINES] = True
+        for shard in range(self._job.shards) if EVERY_SHARD in shards else np.unique(shards).tolist():
+            chosen = np.flatnonzero(shared | _is_for(shard, owners))
             own = joined(lines.take(chosen))
             yield ShardChunk(
                 shard=shard,
-                order=(self._time, *self._name, first),
+                places=places[_is_for(shard, shards)],
                 stream=self._stream,
                 parser=before,
                 packed=pa.compress(own, _CODEC, asbytes=True),
@@ -129,23 +133,18 @@ class Splitter:
         self._line_counts.add_unusable(text.count(b"\n"))
         return None
 
-    def _owners(
-        self, batches: list[Batch], parsed: Parsed, first: int, size: int
-    ) -> tuple[np.ndarray, list[int]]:
-        """The shard of each line, and the shards that have a record."""
-        owners, present = np.full(size, _UNCLAIMED), set[int]()
-        owners[[one.line - first for one in parsed.rejections if one.line >= first]] = _NOBODY
-        for batch in batches:
-            shards, is_here = shard_of(batch, self._job.shards), batch.lines >= first
-            owners[batch.lines[is_here] - first] = shards[is_here]
-            present.update(np.unique(shards).tolist())
-        return owners, sorted(present)
-
-    def _advance(self, batches: list[Batch]) -> None:
-        # The median, as a long connection is stamped with its start, and one bad stamp must not count.
-        columns = [batch.fields["time"] for batch in batches if "time" in batch.fields.columns]
-        if columns and isinstance(middle := pl.concat(columns).median(), float):
-            self._time = max(self._time, middle)
+    def _placed(self, batches: list[Batch]) -> tuple[Places, np.ndarray]:
+        """The records' places, and the shard of each. Until a stream shows a time, it comes first."""
+        times, order = event_times(batches)
+        if self._time is None and (start := start_of(times[~np.isnan(times)], history=False)) is not None:
+            self._time = FileTime(start)
+        if self._time is None:
+            times = np.full(len(times), -math.inf)
+        else:
+            times = np.concatenate([self._time.add(times, history=False), self._time.finish()])
+        lines = np.concatenate([batch.lines for batch in batches])
+        shards = np.concatenate([self._job.shards_of(batch) for batch in batches])
+        return Places(self._name, lines[order], times), shards[order]
 
 
 def joined(lines: pa.LargeBinaryArray) -> bytes:
@@ -153,6 +152,10 @@ def joined(lines: pa.LargeBinaryArray) -> bytes:
     _, offsets, data = lines.buffers()
     bounds = np.frombuffer(offsets, np.int64)
     return bytes(memoryview(data or b"")[bounds[lines.offset] : bounds[lines.offset + len(lines)]])
+
+
+def _is_for(shard: int, shards: np.ndarray) -> np.ndarray:
+    return np.asarray((shards == shard) | (shards == EVERY_SHARD))
 
 
 def _rows(frame: pl.DataFrame, kept: np.ndarray) -> pl.DataFrame:

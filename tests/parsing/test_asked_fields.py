@@ -181,4 +181,7 @@ def test_a_format_that_knows_nothing_of_fields_gives_them_through_its_records():
     registry = asking("tls", {"issuers": "cert.issuers", "dst_port": "port", "mark": "mark"}, Released)
     log = lines({"who": "a", "port": "443", "mark": 1, "cert": [{"issuers": ["x", True, 2.0]}]})
     result = decode(log, forced="released", registry=registry, label="mark")
-    assert result.fields == [{"entity": "a", "issuers": "x,true,2", "dst_port": 443}]
+    (fields,) = result.fields
+    filled = {name: value for name, value in fields.items() if value is not None}
+    assert filled == {"entity": "a", "issuers": "x,true,2", "dst_port": 443}
+    assert "mark" not in fields
