@@ -56,6 +56,13 @@ class Ntlm(streamdet.Kind):
     }
 
 
+class Ldap(streamdet.Kind):
+    """A search of the directory. Zeek shows its filter unless the connection is encrypted."""
+
+    name, logs = "ldap", ("ldap_search",)
+    fields: ClassVar = {"filter": ("filter",)}
+
+
 class Ssh(streamdet.Kind):
     """An SSH connection. Zeek infers from the sizes of packets how its login went; Suricata does not."""
 

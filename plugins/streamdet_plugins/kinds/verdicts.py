@@ -15,6 +15,7 @@ class IdsAlert(streamdet.Kind):
         "severity": ("alert.severity",),
         "rated": ("alert.metadata.signature_severity",),
         "direction": ("direction",),
+        "replies": ("flow.pkts_toclient",),
     }
 
 

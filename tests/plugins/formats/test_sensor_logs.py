@@ -84,3 +84,34 @@ def test_many_logs_without_a_meaning_are_counted_and_nothing_more(cli, tmp_path)
 )
 def test_a_log_is_a_table_only_for_one_who_asks(log, roles, kind):
     assert decode(polls(log, 1), **roles).kinds == [kind]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"id.orig_h": CLIENT, "id.resp_h": SERVER, "stratum": 2},
+        {"ts_delta": 900.0, "peer": "zeek", "percent_lost": 0.0},
+        {"peer": "zeek", "pkts_proc": 9, "events_proc": 9},
+        {"host": CLIENT, "software_type": "HTTP::BROWSER"},
+        {"host": CLIENT, "port_num": 443},
+        {"name": "truncated_IP", "notice": False, "peer": "zeek"},
+        {"id": "F1", "compile_ts": 1.0},
+        {"event_type": "stats"},
+        {"event_type": "anomaly", "src_ip": CLIENT, "dest_ip": SERVER},
+        {"event_type": "netflow", "src_ip": CLIENT, "dest_ip": SERVER},
+    ],
+    ids=lambda record: record.get("event_type") or list(record)[-1],
+)
+def test_a_json_log_without_a_meaning_never_alerts_on_an_outlier(cli, tmp_path, record):
+    def line(n):
+        time, size = T0 + 60 * n, {"size": 10**9 if n > 590 else 64 + n % 7}
+        event = record.get("event_type")
+        return json.dumps(
+            record | ({"timestamp": logs.stamp(time), event: size} if event else {"ts": time, **size})
+        )
+
+    text = logs.text(map(line, range(600)))
+    assert set(decode(text).kinds) == {"other"}
+    (tmp_path / "some.log").write_text(text)
+    result = cli("scan", tmp_path)
+    assert (result.status, result.out) == (0, "")

@@ -4,9 +4,12 @@ from streamdet_plugins.behaviours.movement import directory, execution, listing,
 
 SIGNS = (
     *(execution.RemoteService, execution.RemoteTask, execution.RemoteMethod, execution.RemoteObject),
-    *(execution.RegistryChange, execution.RegistryDump),
+    *(execution.PrinterDriver, execution.RegistryChange, execution.RegistryDump),
     *(shares.AdminShare, shares.AdminShareSweep, shares.ProgramOnShare),
-    *(directory.Replication, directory.ChannelGuessing, tickets.WeakTickets, tickets.ManyTickets),
-    *(listing.AccountListing, listing.ListingSweep),
-    *(sessions.FirstRdp, sessions.FirstWinRm, sessions.FirstSsh, sessions.FirstVnc),
+    *(shares.PasswordStore, shares.EncryptedFiles),
+    *(directory.Replication, directory.ChannelGuessing, directory.ForcedLogin, directory.StoredSecret),
+    *(tickets.WeakTicket, tickets.WeakTickets, tickets.ManyTickets),
+    *(tickets.AccountProbing, tickets.UnchallengedLogins),
+    *(listing.AccountListing, listing.ListingSweep, listing.WeakAccountSearch),
+    *(sessions.FirstRdp, sessions.FirstWinRm, sessions.FirstSsh, sessions.FirstVnc, sessions.DesktopAttempts),
 )

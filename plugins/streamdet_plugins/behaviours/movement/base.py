@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 DAY_S = 86400.0
+LATELY = 0.5
+"""What is left of one record in a tally that fades, until it no longer counts."""
 ADMINISTRATION = "administration"
 """The theme of the ways in and of looking round. An administrator uses several, so they count once."""
 
@@ -28,9 +30,10 @@ class Practice(streamdet.Tally):
         self._days = streamdet.Seen("2d", 1 << 12)
 
     def days(self, records: streamdet.Records, did: np.ndarray) -> np.ndarray:
-        """Today included."""
-        today = records.key(records.entities, (records.clock // DAY_S).astype(np.int64))
-        return self.add(records, records.entities, self._days.first(records, today, did)).value
+        """Today included. A host that does it on the log's first day is taken to have done it before."""
+        day = (records.clock // DAY_S).astype(np.int64)
+        is_first = self._days.first(records, records.key(records.entities, day), did)
+        return self.add(records, records.entities, is_first * (1 + (day == 0))).value
 
     def is_new_to(self, records: streamdet.Records, did: np.ndarray) -> np.ndarray:
         """Those of the records whose host has not made a job of it."""

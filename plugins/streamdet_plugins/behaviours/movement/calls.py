@@ -13,6 +13,7 @@ from streamdet.counting import Table
 if TYPE_CHECKING:
     import polars as pl
 
+_EFS = {0: "EfsRpcOpenFileRaw", 4: "EfsRpcEncryptFileSrv"}
 # The interfaces that signs ask about, each with its UUID and those operations, by number.
 INTERFACES: dict[str, tuple[str, dict[int, str]]] = {
     "svcctl": (
@@ -22,7 +23,11 @@ INTERFACES: dict[str, tuple[str, dict[int, str]]] = {
     ),
     "atsvc": ("1ff70682-0a51-30e8-076d-740be8cee98b", {0: "NetrJobAdd"}),
     "ITaskSchedulerService": ("86d35949-83c9-4044-b424-db363231fd0c", {1: "SchRpcRegisterTask"}),
-    "IWbemServices": ("9556dc99-828c-11cf-a37e-00aa003240c7", {24: "ExecMethod", 25: "ExecMethodAsync"}),
+    "IWbemServices": (
+        "9556dc99-828c-11cf-a37e-00aa003240c7",
+        {18: "CreateInstanceEnum", 20: "ExecQuery", 21: "ExecQueryAsync"}
+        | {24: "ExecMethod", 25: "ExecMethodAsync"},
+    ),
     "IDispatch": ("00020400-0000-0000-c000-000000000046", {6: "Invoke"}),
     "IRemoteSCMActivator": ("000001a0-0000-0000-c000-000000000046", {4: "RemoteCreateInstance"}),
     "IActivation": ("4d9f4ab8-7d1c-11cf-861e-0020af6e7c57", {0: "RemoteActivation"}),
@@ -38,6 +43,12 @@ INTERFACES: dict[str, tuple[str, dict[int, str]]] = {
         "12345678-1234-abcd-ef00-01234567cffb",
         {5: "NetrServerAuthenticate", 15: "NetrServerAuthenticate2", 26: "NetrServerAuthenticate3"},
     ),
+    "lsarpc": ("12345778-1234-abcd-ef00-0123456789ab", {43: "LsarRetrievePrivateData"}),
+    "efsrpc": ("df1941c5-fe89-4e79-bf10-463657acf44d", _EFS),
+    "efsrpc2": ("c681d488-d850-11d0-8c52-00c04fd90f7e", _EFS),
+    "netdfs": ("4fc742e0-4a10-11cf-8273-00aa004ae673", {12: "NetrDfsAddStdRoot", 13: "NetrDfsRemoveStdRoot"}),
+    "spoolss": ("12345678-1234-abcd-ef00-0123456789ab", {89: "RpcAddPrinterDriverEx"}),
+    "IRemoteWinspool": ("76f03f96-cdfd-44fc-a22c-64950a001209", {39: "RpcAsyncAddPrinterDriver"}),
     "srvsvc": ("4b324fc8-1670-01d3-1278-5a47bf6ee188", {12: "NetrSessionEnum", 15: "NetrShareEnum"}),
     "wkssvc": ("6bffd098-a112-3610-9833-46c3f87e345a", {2: "NetrWkstaUserEnum"}),
     "samr": (

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 import streamdet
+from streamdet_plugins.behaviours.movement.base import LATELY
 from streamdet_plugins.behaviours.movement.calls import NamedCalls
+from streamdet_plugins.behaviours.movement.execution import Call
 
 _SETTLED_S = 6 * 3600.0  # controllers at different sites replicate every three hours by default
 _UNSURE_PRIOR = 0.01
-_LATELY = 0.5  # of one call, in a tally that fades
 
 
 class Replication(streamdet.Sign):
@@ -31,9 +32,9 @@ class Replication(streamdet.Sign):
         # A request to replicate reads its source's count, and any other call adds to its server's.
         serves = calls.endpoint.is_in(("netlogon", "drsuapi")).to_numpy() & ~asks
         whose = np.where(asks, records.key("src"), records.key("dst"))
-        asks &= self.served.add(records, whose, serves).value < _LATELY
+        asks &= self.served.add(records, whose, serves).value < LATELY
         looks_up = calls.are("DRSCrackNames|DRSDomainControllerInfo")
-        is_sure = self.lookups.add(records, records.key("src", "dst"), looks_up).value > _LATELY
+        is_sure = self.lookups.add(records, records.key("src", "dst"), looks_up).value > LATELY
         is_first = self.replicas.first(records, records.entities, asks)
         is_sure |= is_first & (records.clock > _SETTLED_S)
         records.note(is_sure=is_sure)
@@ -54,3 +55,19 @@ class ChannelGuessing(streamdet.Sign):
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         tried = records.tracked(NamedCalls).are("NetrServerAuthenticate")
         return self.tries.add(records, records.key("src", "dst"), tried).where(tried)
+
+
+class ForcedLogin(Call):
+    """Calls that name a path, at which the server then logs in. That login can be relayed or cracked."""
+
+    name, prior, technique, stage = "forced_login", 1e-3, "T1187", "access"
+    operations = "EfsRpcOpenFileRaw|EfsRpcEncryptFileSrv|NetrDfs(?:Add|Remove)StdRoot$"
+    says = "{who} made a call that can force {peer} to log in elsewhere ({call})"
+
+
+class StoredSecret(Call):
+    """A secret read from another host's security authority, such as the key to a domain's saved passwords."""
+
+    name, prior, technique, stage = "stored_secret", 1e-4, "T1003.004", "theft"
+    operations = "LsarRetrievePrivateData"
+    says = "{who} asked {peer} for a stored system secret ({call})"

@@ -10,6 +10,7 @@ from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, Movement
 from streamdet_plugins.behaviours.movement.calls import NamedCalls
 
 _RECONFIGURED_PRIOR = 1e-3  # a management console does this to change how a service starts
+_INVENTORY_QUERIES = 3  # an intruder may ask once or twice what is running
 
 
 class Call(Movement):
@@ -51,11 +52,28 @@ class RemoteTask(_Execution):
 
 
 class RemoteMethod(_Execution):
-    """A method run on another host by WMI or DCOM. That can start a process, or only read a setting."""
+    """A method run on another host by WMI or DCOM, as to start a process.
+
+    An inventory runs methods too, to read the registry, but among many queries.
+    """
 
     name, prior, technique = "remote_method", 1e-3, "T1047"
     operations = "ExecMethod|Invoke$"
     says = "{who} ran a WMI or DCOM method on {peer} ({call})"
+    queries = streamdet.Tally("10m", 1 << 14)
+
+    def shows(self, records: streamdet.Records) -> np.ndarray:
+        asks = records.tracked(NamedCalls).are("ExecQuery|CreateInstanceEnum")
+        queries = self.queries.add(records, records.key("src", "dst"), asks).value
+        return np.asarray(super().shows(records) & (queries <= _INVENTORY_QUERIES))
+
+
+class PrinterDriver(_Execution):
+    """A printer driver installed on another host, whose spooler loads it as the system."""
+
+    name, prior, technique = "printer_driver", 1e-3, "T1210"
+    operations = "Rpc(?:Async)?AddPrinterDriver"
+    says = "{who} installed a printer driver on {peer} ({call})"
 
 
 class RemoteObject(Call):

@@ -1,9 +1,9 @@
-"""Asking hosts for their users, groups, sessions and shares."""
+"""Asking hosts for their users, groups, sessions and shares, and the directory for weak accounts."""
 
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, Sweep
+from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, Movement, Sweep
 from streamdet_plugins.behaviours.movement.calls import NamedCalls
 from streamdet_plugins.behaviours.movement.execution import Call
 
@@ -11,6 +11,11 @@ from streamdet_plugins.behaviours.movement.execution import Call
 _PEOPLE = (
     "SamrEnumerate(?:Users|Groups)|SamrQueryDisplayInformation|SamrGetMembersIn"
     "|NetrSessionEnum|NetrWkstaUserEnum"
+)
+# Accounts with a service's name, without pre-authentication, trusted to delegate, or with a LAPS password.
+_WEAK_ACCOUNTS = (
+    r"(?i)\(servicePrincipalName=\*\)|userAccountControl[^()]*=(?:4194304|524288|16777216)\)"
+    r"|\((?:msDS-AllowedToDelegateTo|ms-Mcs-AdmPwd|msLAPS-Password)=\*\)"
 )
 
 
@@ -32,3 +37,14 @@ class ListingSweep(Sweep):
 
     def shows(self, records: streamdet.Records) -> np.ndarray:
         return records.tracked(NamedCalls).are(f"{_PEOPLE}|NetrShareEnum")
+
+
+class WeakAccountSearch(Movement):
+    """A directory search for the accounts whose passwords or tickets are easiest to take."""
+
+    name, kinds, prior, technique, stage = "weak_account_search", ("ldap",), 1e-3, "T1087.002", "discovery"
+    reported_as = theme = "enumeration"
+    says = "{who} searched the directory on {peer} for accounts that are open to attack: {filter}"
+
+    def shows(self, records: streamdet.Records) -> np.ndarray:
+        return records.matches("filter", _WEAK_ACCOUNTS)

@@ -1,4 +1,4 @@
-"""The first remote session between two inside hosts."""
+"""The first remote session between two inside hosts, and more tries at one than a person makes."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, DAY_S, Movement
+from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, DAY_S, Movement, Sweep
 
 _SESSION_BYTES = 10_000  # a handshake and a refused password take less
 _FEW_CLIENTS = 4  # a host with more is there to be used, as a terminal server or an event collector is
 _SETTLED_S = 7 * DAY_S  # until then, everything is a first time
 _NEWCOMER_SHARE = 0.05  # most first sessions with a peer come from hosts that have had others
+_VISITOR_PRIOR = 1e-3  # the Internet tries every open desktop
 
 
 class _FirstSession(Movement):
@@ -89,3 +90,22 @@ class FirstVnc(_FirstSession):
 
     name, kinds, prior, technique = "first_vnc", ("flow", "vnc"), 0.01, "T1021.005"
     ports, protocol = (5900, 5901), "VNC"
+
+
+class DesktopAttempts(Sweep):
+    """Remote Desktop or VNC opened faster than people do: a scan, or guessing that encryption hides."""
+
+    name, kinds, prior, technique, stage = "desktop_attempts", ("rdp", "vnc"), 1e-4, "T1110", "access"
+    reported_as, theme, tolerated = "password_guessing", "login", 20
+    says = "{who} opened {value} remote desktop connections {when}, such as to {dst}"
+    things, met = streamdet.Tally("1m", 1 << 12), streamdet.Seen("10s", 1 << 15)
+
+    def thing(self, records: streamdet.Records) -> np.ndarray:
+        return records.key("src_port", "dst")  # Suricata logs each step of a connection
+
+    def shows(self, records: streamdet.Records) -> np.ndarray:
+        records.note(is_inside=records.from_inside)
+        return np.ones(len(records), bool)
+
+    def prior_of(self, record: Mapping[str, Any]) -> float:
+        return self.prior if record["is_inside"] else _VISITOR_PRIOR

@@ -22,6 +22,7 @@ _MAX_LOGS = 64
 _MAX_COLUMNS = 256
 _ID_KEYS = {f"id_{end}": f"id.{end}" for end in ("orig_h", "orig_p", "resp_h", "resp_p")}
 _TYPES = {bool: "bool", int: "count", float: "double", list: "vector[string]"}
+_MARKS = {"id.orig_h", "_path", "fuid", "uids", "certificate.serial"}
 _PATH_KEY = r'"_path"[ \t]*:[ \t]*"([A-Za-z0-9_.-]{1,40})"'
 
 
@@ -36,6 +37,11 @@ def _record(line: str) -> dict[str, Any]:
 def _types(record: dict[str, Any]) -> dict[str, str]:
     found = {".".join(path): _TYPES.get(type(value), "string") for path, value in JsonRows.leaves(record)}
     return {_ID_KEYS.get(name, name): type_ for name, type_ in list(found.items())[:_MAX_COLUMNS]}
+
+
+def _is_zeek_s(record: dict[str, Any]) -> bool:
+    keys = _types(record).keys()
+    return not _MARKS.isdisjoint(keys) or any(marks <= keys for marks in zeek_logs.WITHOUT_CONNECTION)
 
 
 def _paths(name: str) -> list[tuple[str, ...]]:
@@ -68,11 +74,7 @@ class ZeekJson(SampledFormat):
 
     @classmethod
     def recognise(cls, lines: list[str]) -> float:
-        marks = {"id.orig_h", "id_orig_h", "_path", "fuid", "uids", "certificate.serial"}
-        found = any(
-            "ts" in value and not marks.isdisjoint(_types(value)) for value in JsonRows.objects(lines)
-        )
-        return 1.0 if found else 0.0
+        return float(any("ts" in value and _is_zeek_s(value) for value in JsonRows.objects(lines)))
 
     def is_evident(self, first: list[str]) -> bool:
         return self.has_roles(self._names(first))

@@ -52,6 +52,7 @@ _KIND_TELLTALES = {
     "kerberos": ("request_type", "forwardable", "renewable"),
     "dce_rpc": ("named_pipe", "endpoint", "operation"),
     "ntlm": ("domainname", "server_nb_computer_name", "server_dns_computer_name"),
+    "ldap_search": ("deref_aliases", "base_object", "result_count"),
     "smb_mapping": ("share_type",),
     "tunnel": ("tunnel_type",),
     "smb_files": ("times.modified", "times_modified", "prev_name"),
@@ -65,10 +66,16 @@ _KIND_TELLTALES = {
     "pe": ("compile_ts",),
     "software": ("software_type",),
 }
+# Zeek's logs of hosts, files and itself may name no connection. All the keys of one of these give it away.
+WITHOUT_CONNECTION = (
+    *({"ts_delta", "percent_lost"}, {"pkts_proc", "events_proc"}, {"metric_type", "peer"}),
+    *({"note", "actions"}, {"name", "notice", "peer"}, {"node", "filter", "init"}),
+    *({"host", "software_type"}, {"host", "port_num"}, {"compile_ts"}, {"certStatus"}),
+)
 OTHER = "other"
 _KINDS = {"conn": "flow", "dns": "dns", "http": "http", "ssl": "tls"}
 # Only signs read these kinds, so their records have no rank that a label could be tested against.
-_UNRANKED = ("smb", "rpc", "kerberos", "ntlm", "ssh", "rdp", "vnc", "notice")
+_UNRANKED = ("smb", "rpc", "kerberos", "ntlm", "ldap", "ssh", "rdp", "vnc", "notice")
 _USUAL = {
     **{"time": "ts", "src": "id.orig_h", "dst": "id.resp_h"},
     **{"src_port": "id.orig_p", "dst_port": "id.resp_p", "proto": "proto"},
