@@ -40,5 +40,5 @@ class Sign(Behaviour):
         return records.text("dst")
 
     def prior_of(self, record: Mapping[str, Any]) -> float:
-        """For one record that shows it, given its fields, notes and `value`."""
+        """For one record that shows it, given its fields, notes and `value`. Above 1 weighs below 0."""
         return self.prior

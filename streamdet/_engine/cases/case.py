@@ -38,8 +38,16 @@ class Entry:
     was_told: bool = False
     """It came from an alert of its own, and so is no reason for another."""
 
+    @property
+    def gain(self) -> float:
+        """The part of its weight that comes from being rarer at this site than its prior says."""
+        return self.weight - min(max(self.hit.excess - math.log10(self.hit.prior), 0.0), self.weight)
+
+    def freshness(self, now: float) -> float:
+        return float(0.5 ** ((now - self.last_at) / _HALF_LIFE_S))
+
     def weight_at(self, now: float) -> float:
-        return float(self.weight * 0.5 ** ((now - self.last_at) / _HALF_LIFE_S))
+        return self.weight * self.freshness(now)
 
     def is_habit(self, now: float) -> bool:
         return bool(self.hit.rate_key) and now - self.first_at > DAY_S
@@ -52,6 +60,7 @@ class Channel:
     entries: list[Entry]
     """The strongest of each theme, strongest first."""
     weight: float
+    gain: float
 
     @property
     def stage(self) -> str | None:
@@ -152,12 +161,14 @@ def _channel(entries: list[Entry], now: float) -> Channel:
     for entry in entries:
         by_theme.setdefault(entry.hit.theme, entry)
     strongest = [entry for entry in by_theme.values() if entry.weight > 0][: 1 + _MAX_JOINING] or entries[:1]
-    weight = sum(entry.weight_at(now) for entry in strongest)
+    # What makes one sign rare here makes its companions rare too, so that counts once.
+    gain = max(entry.gain * entry.freshness(now) for entry in strongest)
+    weight = gain + sum((entry.weight - entry.gain) * entry.freshness(now) for entry in strongest)
     for entry in strongest[1:] if strongest[0].hit.peer else ():
         # A sign that the host shows with ten peers was bound to fall on this one too.
         coincidence = max(_SAME_PEER - math.log10(entry.hit.peers), 0.0)
-        weight += min(coincidence * entry.weight_at(now) / entry.weight, entry.weight_at(now))
-    return Channel(strongest, weight)
+        weight += min(coincidence, entry.weight - entry.gain) * entry.freshness(now)
+    return Channel(strongest, weight, gain)
 
 
 def _key(hit: Hit) -> tuple[str, str, str]:

@@ -57,9 +57,8 @@ class Cases:
             case.days[key] = days = [*days, today]
             self.rates.show(hit, days)
         self._entries -= len(case.entries)
-        entry = case.add(
-            hit, hit.excess - math.log10(self.rates.of(hit, days, today)), now, was_told=was_told
-        )
+        weight = max(hit.excess - math.log10(self.rates.of(hit, days, today)), 0.0)
+        entry = case.add(hit, weight, now, was_told=was_told)
         self._entries += len(case.entries)
         self._evict(now)
         return entry

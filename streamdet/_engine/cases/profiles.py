@@ -15,7 +15,7 @@ import numpy as np
 from streamdet._api.detector import Detector, Feature
 from streamdet._engine.cases.case import DAY_S, Case, Channel, all_channels
 from streamdet._engine.evidence.findings import CASE, shown_rank
-from streamdet._engine.models.ensemble import DetectorFailed
+from streamdet._engine.models.ensemble import DetectorFailed, Ensemble, Surprises
 from streamdet._engine.models.refit import FIRST_FIT_PATIENCE_S, REPLAY_PATIENCE_S, Refitter, Submit
 from streamdet._engine.models.window import Draw
 from streamdet._engine.settings import Choice, Settings
@@ -38,7 +38,7 @@ class Opinion:
 
 
 def profile_of(channel: Channel) -> Profile:
-    return {entry.hit.theme: round(max(entry.weight, 0.0), 3) for entry in channel.entries}
+    return {entry.hit.theme: round(entry.weight - entry.gain, 3) for entry in channel.entries}
 
 
 class Profiles:
@@ -85,13 +85,8 @@ class Profiles:
             except DetectorFailed as failure:
                 refitter.bench(failure)
                 continue
-            # The rank is among channels, and a weight among hosts' days. The two are averaged.
-            rarity = float(found.fused[0]) - math.log10(max(len(self._window) / self._host_days, 1))
-            # Past the strangest in the window, a rank says "at least so rare".
-            is_usual = found.fused[0] < math.log10(len(ensemble.reference))
-            least = -MAX_CHANGE if is_usual and channel.entries[0].hit.rate_key else 0.0
             ranks = {name: shown_rank(surprise[0]) for name, surprise in found.detectors.items()}
-            return Opinion(min(max((rarity - channel.weight) / 2, least), MAX_CHANGE), ranks)
+            return Opinion(self._change(channel, ensemble, found), ranks)
         return Opinion(0.0, {})
 
     def state(self) -> dict[str, Any]:
@@ -99,6 +94,18 @@ class Profiles:
 
     def restore(self, state: dict[str, Any]) -> None:
         self._day, self._window, self._host_days = state["day"], state["window"], state["host_days"]
+
+    def _change(self, channel: Channel, ensemble: Ensemble, found: Surprises) -> float:
+        """Half the way from the channel's weight to its fused rank."""
+        # The rank is among channels, and a weight among hosts' days.
+        rarity = float(found.fused[0]) - math.log10(max(len(self._window) / self._host_days, 1))
+        # Past the strangest in the window, a rank only says "at least so rare".
+        is_usual = found.fused[0] < math.log10(len(ensemble.reference))
+        least = -MAX_CHANGE if is_usual and channel.entries[0].hit.rate_key else 0.0
+        # That it is rare here, the site's rates may have said already. That it is like an attack is news.
+        taught = (found.detectors[one.name][0] for one in ensemble.members if one.attacks is not None)
+        most = MAX_CHANGE if max(taught, default=0) > channel.weight else MAX_CHANGE - channel.gain
+        return min(max((rarity - channel.weight) / 2, least), most)
 
     def _fitted(self) -> Refitter:
         judged = [profile for profile, _ in self._judged]

@@ -26,7 +26,7 @@ class Hit:
     population: str = ""
     """The hosts among which it is."""
     excess: float = 0.0
-    """Weight for being far past what is tolerated."""
+    """Weight for being far past what is tolerated, less that of a prior above 1."""
     peers: float = 1.0
     """With how many peers the host has shown this sign lately."""
     value: float | str | None

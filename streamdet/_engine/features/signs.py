@@ -84,7 +84,7 @@ class SignReader(Saved):
         words = self._words(batch, place, records.notes) | {"value": amount, "peer": known["peer"] or None}
         if known["host"] != fields.get("entity"):
             words["who"] = known["host"]
-        template, prior = sign.sentence(words), min(max(float(sign.prior_of(words)), 1e-12), 1.0)
+        template, prior = sign.sentence(words), max(float(sign.prior_of(words)), 1e-12)
         words |= figure_words(sign, amount, span_s, is_rough)
         excess = math.log10(count.value[place] / sign.tolerated) if sign.tolerated else 0.0
         rate_key = json.dumps(
@@ -101,9 +101,9 @@ class SignReader(Saved):
             theme=sign.theme or sign.name,
             stage=sign.stage,
             technique=sign.technique,
-            prior=prior,
+            prior=min(prior, 1.0),
             rate_key=rate_key[:_MAX_NAME_CHARACTERS] if sign.learns else "",
-            excess=min(excess, _MAX_EXCESS),
+            excess=min(excess, _MAX_EXCESS) - math.log10(max(prior, 1.0)),
             value=rounded(float(amount)),
             summary=fill(template, words),
             clause=fill(template.removeprefix(_SUBJECT), words | {"peer": "it"})

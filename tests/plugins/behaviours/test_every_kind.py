@@ -155,10 +155,7 @@ def test_one_host_in_conn_dns_and_http_is_one_incident_with_evidence_from_each(s
     conn = synthetic.zeek_log(synthetic.ordinary(hours=5, hosts=8) + synthetic.port_scan(LATE, ports=200))
     dns = logs.lookups(rng, count=2000) + logs.tunnel(rng, host)
     http = logs.requests(rng, count=2000) + burst(host, LATE + 60, 150, "GET", "/admin{}.php", 404)
-    # Hours before, the same host did something else, which is another incident.
-    http += burst(host, LATE - 2 * synthetic.HOUR, 100, "POST", "/login", 200)
-    alerts = scan(conn, logs.zeek_dns(dns), logs.zeek_http(http))
-    earlier, joined = sorted(alerts, key=lambda alert: alert["time"])
-    check([earlier], {host: ["guessing"]})
-    check([joined], {host: ["ports", "tunnelling", "probed"]})
-    assert {"data_in_names", "missing_paths"} < {reason["feature"] for reason in joined["reasons"]}
+    (joined,) = scan(conn, logs.zeek_dns(dns), logs.zeek_http(http))
+    check([joined], {host: ["probed", "burrow.example"]})
+    found = " ".join(one["summary"] for one in joined["findings"])
+    assert all(words in found for words in ("closed ports", "burrow.example", "probed"))

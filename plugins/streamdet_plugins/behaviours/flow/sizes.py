@@ -53,4 +53,5 @@ class UploadToHost(FlowBehaviour):
     stage, technique = "theft", "T1041"
 
     def needs_company(self, record: Mapping[str, Any]) -> bool:
-        return bool(record[self.name] < _A_VIDEO_CALL)
+        """What is never answered is more likely a flood, which has a sign of its own."""
+        return bool(record[self.name] < _A_VIDEO_CALL or record.get("failed"))

@@ -1,0 +1,129 @@
+"""Signs of command and control, delivery and theft, across Zeek's logs, with no history and after weeks."""
+
+import pytest
+
+from streamdet._commands.synthetic import HOUR
+from support import logs
+from support.browsing import DAY, Sensor, office
+
+PROXY = "10.0.0.3"
+PROGRAM = "application/x-dosexec"
+
+
+def fast_beacon_without_a_name(sensor, at, host, peer):
+    for n in range(40):
+        sensor.tls(at + 15 * n, host, peer, sent=700)
+
+
+def beacon_by_name_over_many_addresses(sensor, at, host, peer):
+    for n in range(60):
+        sensor.visit(at + 30 * n, host, "stranger.top", f"198.51.100.{n + 1}", sent=700)
+
+
+def beacon_through_a_proxy(sensor, at, host, peer):
+    for n in range(60):
+        sensor.http(at + 30 * n, host, PROXY, "relayed.top", "relayed.top:443", "CONNECT", port=3128)
+
+
+def self_signed_on_an_odd_port(sensor, at, host, peer):
+    for n in range(4):
+        sensor.tls(at + 70 * n * n, host, peer, port=4477, issuer="CN=server")
+
+
+def dead_server(sensor, at, host, peer):
+    for n in range(60):
+        sensor.miss(at + 20 * n, host, peer, 6060)
+
+
+def shell_in_one_connection(sensor, at, host, peer):
+    sensor.connect(at, host, peer, 5151, duration=2 * HOUR, sent=9_000_000, got=40_000)
+
+
+def disguised_program(sensor, at, host, peer):
+    sensor.http(at, host, peer, "pictures.example.net", "/cat.png", content=PROGRAM)
+
+
+def program_from_a_bare_address(sensor, at, host, peer):
+    sensor.http(at, host, peer, peer, "/a", content=PROGRAM)
+
+
+def upload_to_a_lone_domain(sensor, at, host, peer):
+    sensor.visit(at, host, "dropzone.top", peer, sent=60_000_000, got=5000, duration=90)
+
+
+def slow_dns_channel(sensor, at, host, peer):
+    for n in range(40):
+        sensor.look_up(at + 200 * n, host, f"{logs.gibberish(sensor.rng, 20)}.burrow.net", peer)
+
+
+def generated_domains(sensor, at, host, peer):
+    for n in range(60):
+        sensor.look_up(at + n, host, f"{logs.gibberish(sensor.rng, 12)}.com", rcode="NXDOMAIN")
+
+
+def flood(sensor, at, host, peer):
+    sensor.miss(at, host, peer, 80, proto="udp", duration=120, sent=900_000_000, packets=800_000, history="D")
+
+
+def ping_tunnel(sensor, at, host, peer):
+    sensor.connect(at, host, peer, 0, proto="icmp", sent=4e5, got=4e5, packets=400, packets_back=400)
+
+
+ATTACKS = {
+    fast_beacon_without_a_name: "T1573",
+    beacon_by_name_over_many_addresses: "T1071",
+    beacon_through_a_proxy: "T1071",
+    self_signed_on_an_odd_port: "T1587.003",
+    dead_server: "T1008",
+    shell_in_one_connection: "T1571",
+    disguised_program: "T1105",
+    program_from_a_bare_address: "T1105",
+    upload_to_a_lone_domain: "T1041",
+    slow_dns_channel: "T1071.004",
+    generated_domains: "T1568.002",
+    flood: "T1498.001",
+    ping_tunnel: "T1095",
+}
+
+
+def plant(sensor, first, gap_s):
+    """Each attack from a host of its own. Returns the technique to expect of each host."""
+    for n, attack in enumerate(ATTACKS):
+        attack(sensor, first + n * gap_s, f"10.0.2.{n + 1}", f"203.0.113.{n + 1}")
+    return {f"10.0.2.{n + 1}": (attack.__name__, ATTACKS[attack]) for n, attack in enumerate(ATTACKS)}
+
+
+def missed(expected, alerts):
+    told = {(alert["entity"], one["technique"]) for alert in alerts for one in alert["findings"]}
+    return [name for host, (name, technique) in expected.items() if (host, technique) not in told]
+
+
+def test_each_attack_is_found_with_no_history(cli, tmp_path):
+    expected = plant(sensor := Sensor(), 0, 600)
+    assert missed(expected, cli("scan", sensor.write(tmp_path / "logs"), "--budget", 50).rows) == []
+
+
+def test_three_weeks_of_an_office_are_quiet_and_each_attack_is_still_found(cli, tmp_path):
+    expected = plant(sensor := office(days=21), 14 * DAY + HOUR, DAY / 2)
+    alerts = cli("scan", sensor.write(tmp_path / "logs")).rows
+    assert [alert["summary"] for alert in alerts if alert["entity"] not in expected] == []
+    assert missed(expected, alerts) == []
+    assert len(alerts) == len(expected)
+
+
+@pytest.mark.parametrize("hosts", [1, 8])
+def test_a_fast_poll_is_quiet_if_its_domain_is_a_vendor_s(cli, tmp_path, hosts):
+    sensor = Sensor()
+    for host in logs.DESKTOPS[:hosts]:
+        sensor.visit(0, host, "login.vendor.com", "192.0.2.9")
+        for n in range(600):
+            sensor.visit(9 + 30 * n, host, "status.vendor.com", "192.0.2.10", sent=512)
+    assert cli("scan", sensor.write(tmp_path / "logs")).rows == []
+
+
+def test_a_connection_is_told_by_the_name_that_another_log_gave_it(cli, tmp_path):
+    (sensor := Sensor()).look_up(0, "10.0.2.1", "dropzone.top", "203.0.113.1")
+    sensor.connect(1, "10.0.2.1", "203.0.113.1", 2121, sent=60_000_000, got=5000, duration=90)
+    (alert,) = cli("scan", sensor.write(tmp_path / "logs")).rows
+    assert alert["summary"].startswith("10.0.2.1 sent 60 MB to dropzone.top")
+    assert alert["record"]["id.resp_h"] == "203.0.113.1"
