@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import shlex
+from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -41,6 +42,29 @@ def leading(names: dict[str, int], records: int, size: int) -> list[tuple[str, i
     first = list(names.items())[:size]
     rest = records - sum(count for _, count in first)
     return [*first, ("all others", rest)] if first and rest > 0 else first
+
+
+def ports(counts: dict[str, int]) -> dict[str, int]:
+    """Some logs give no protocol. Their 443 is counted with 443/tcp, unless there is also a 443/udp."""
+    merged = Counter[str]()
+    for name, count in counts.items():
+        fuller = [other for other in counts if other.startswith(f"{name}/")]
+        merged[fuller[0] if len(fuller) == 1 else name] += count
+    return dict(merged.most_common())
+
+
+def by_log(records: list[dict[str, object]]) -> list[tuple[list[str], list[dict[str, object]]]]:
+    """Tables, each with its columns. A record joins the first that has all its columns, or none but its."""
+    tables: list[tuple[list[str], list[dict[str, object]]]] = []
+    for record in records:
+        for columns, rows in tables:
+            if record.keys() <= set(columns) or record.keys() >= set(columns):
+                columns += [name for name in record if name not in columns]
+                rows.append(record)
+                break
+        else:
+            tables.append((list(record), [record]))
+    return tables
 
 
 def surprise_of(rank: float) -> float:

@@ -8,6 +8,7 @@ from streamdet._api.alert import Reason
 from streamdet._commands.synthetic import START
 from streamdet._state import traffic
 from streamdet._state.database import own, visit
+from streamdet._state.recording import IncidentWriter
 from support.browser import CHROMIUM, chromium
 from support.state import alert, finding, store
 
@@ -65,6 +66,25 @@ def test_log_text_stays_text_in_chromium(open_report, cli, state):
     assert page.inner_text("[open] .findings code") == f"path={EVIL}"
     assert page.inner_text("[open] .note").endswith("\\u202e")
     assert page.evaluate("[window.owned, document.scripts.length, document.images.length]") == [None, 1, 0]
+
+
+def test_a_case_from_several_logs_has_a_table_for_each_and_one_row_for_a_port_in_chromium(open_report, state):
+    records = [{"uid": "a", "cipher": "x"}, {"uid": "b", "state": "S0"}, {"uid": "c", "state": "SF", "n": 1}]
+    alerts = [alert(f"e{n}", incident="e0".ljust(16, "0"), record=one) for n, one in enumerate(records)]
+    with own(store(state, *alerts)) as database, database.transaction():
+        writer = IncidentWriter(database, database.advance("run"))
+        (activity := writer.activity(alerts[0].id)).add([], [], [("443", 2), ("9001", 1)])
+        writer.save_activity(alerts[0].id, activity, START)
+    page = open_report()
+    page.click(f"#i{alerts[0].id} summary")
+    tables = page.locator("[open] .records").all_inner_texts()
+    assert [" ".join(one.split()) for one in tables] == ["uid cipher a x", "uid state n b S0 c SF 1"]
+    assert page.inner_text("[open] section:has(h3:text('Ports')) table").split() == [
+        "443/tcp",
+        "5",
+        "9001",
+        "1",
+    ]
 
 
 def test_the_policy_stops_a_script_that_got_past_escaping_in_chromium(open_report):

@@ -14,7 +14,17 @@ from streamdet._text.moments import rfc3339
 from streamdet._views.series import series_of
 from streamdet._views.terminal import output
 from streamdet._views.terminal.incidents import headline
-from streamdet._views.wording import amount, feedback_command, filled, leading, moment, pairs, rarity, words
+from streamdet._views.wording import (
+    amount,
+    feedback_command,
+    filled,
+    leading,
+    moment,
+    pairs,
+    ports,
+    rarity,
+    words,
+)
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _COLUMNS = 60
@@ -32,7 +42,7 @@ def explain(directory: Path, typed_id: str, *, as_json: bool, most_records: int 
     _show_findings(incident.alert["findings"], with_records=most_records != 0)
     _show_reasons(incident.alert)
     _show_timeline(incident)
-    for title, names in (("Peers", incident.activity.peers), ("Ports", incident.activity.ports)):
+    for title, names in (("Peers", incident.activity.peers), ("Ports", ports(incident.activity.ports))):
         if names:
             output.heading(title)
             output.table(
