@@ -39,7 +39,7 @@ DIALECTS = {
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_one_flow_in_every_dialect(dialect):
     result = decode(DIALECTS[dialect])
-    assert result.meaning == (["flow"], [FLOW], [None], [])
+    assert (result.kinds, result.filled, result.table, result.rejected) == (["flow"], [FLOW], [None], [])
     assert result.format == {"argus": "argus", "ecs": "jsonl"}.get(dialect, "csv")
 
 
@@ -123,7 +123,7 @@ def test_zeek_json_logs_may_share_a_stream_and_match_their_tsv():
     records = [{key: value for key, value in row.items() if value is not None} for row in tsv.records]
     other = {"_path": "weird", "ts": T0, "id.orig_h": A, "name": "bad_checksum"}
     result = decode("\n".join(map(json.dumps, [*records, other])))
-    assert (result.kinds[:-1], result.fields[:-1], result.table[:-1]) == (tsv.kinds, tsv.fields, tsv.table)
+    assert (result.kinds[:-1], result.filled[:-1], result.table[:-1]) == (tsv.kinds, tsv.filled, tsv.table)
     assert (result.kinds[-1], result.table[-1]) == ("other", None)
     asked_for = decode(json.dumps(other), entity="id.orig_h")
     assert (asked_for.kinds, asked_for.table) == (["zeek-weird"], [{"name": "bad_checksum"}])
