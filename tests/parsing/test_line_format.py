@@ -9,8 +9,8 @@ import pytest
 import streamdet
 from streamdet.testing import check_format
 from support.decoding import CASES, T0, decode
-from support.parsers import from_the_docs
 from support.plugins import registry_with
+from support.tutorials import from_the_docs
 
 DENIED = '2026-03-02 10:00:00 WALL verdict=deny from=203.0.113.9 to=192.0.2.1 port=22 rule="no ssh"\n'
 SIZES = pytest.mark.parametrize("size", [1, 40])

@@ -7,9 +7,9 @@ import pytest
 import streamdet
 from streamdet.testing import check_message
 from support.decoding import T0, decode, decoder
-from support.parsers import TUNNELLER, dnsmasq_lines, documented, from_the_docs
 from support.plugins import registry_with
 from support.sources import append
+from support.tutorials import TUNNELLER, dnsmasq_lines, documented, from_the_docs
 
 HEAD = "2026-03-02T10:00:00Z gw "
 QUERY = "dnsmasq[8]: query[A] Example.com from 10.0.0.2"
