@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 DAY_S = 86400.0
+ENOUGH = 3e-5
+"""The prior of what alerts alone. It clears the bar, which rises as the day's budget is spent."""
 LATELY = 0.5
 """What is left of one record in a tally that fades, until it no longer counts."""
 ADMINISTRATION = "administration"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.movement.base import LATELY
+from streamdet_plugins.behaviours.movement.base import ENOUGH, LATELY
 from streamdet_plugins.behaviours.movement.calls import NamedCalls
 from streamdet_plugins.behaviours.movement.execution import Call
 
@@ -47,7 +47,7 @@ class Replication(streamdet.Sign):
 class ChannelGuessing(streamdet.Sign):
     """Tries at a Netlogon secure channel. A member needs one or two, and a forged one about 256."""
 
-    name, kinds, prior, technique, stage = "netlogon_guessing", ("rpc",), 1e-4, "T1210", "movement"
+    name, kinds, prior, technique, stage = "netlogon_guessing", ("rpc",), ENOUGH, "T1210", "movement"
     tolerated = 30
     says = "{who} tried {value} times {when} to open a Netlogon channel to {peer}"
     tries = streamdet.Tally("1m", 1 << 14)
@@ -68,6 +68,6 @@ class ForcedLogin(Call):
 class StoredSecret(Call):
     """A secret read from another host's security authority, such as the key to a domain's saved passwords."""
 
-    name, prior, technique, stage = "stored_secret", 1e-4, "T1003.004", "theft"
+    name, prior, technique, stage = "stored_secret", ENOUGH, "T1003.004", "theft"
     operations = "LsarRetrievePrivateData"
     says = "{who} asked {peer} for a stored system secret ({call})"

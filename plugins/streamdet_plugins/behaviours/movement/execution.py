@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, Movement
+from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, ENOUGH, Movement
 from streamdet_plugins.behaviours.movement.calls import NamedCalls
 
 _RECONFIGURED_PRIOR = 1e-3  # a management console does this to change how a service starts
@@ -28,7 +28,7 @@ class _Execution(Call):
 class RemoteService(_Execution):
     """A service created or changed on another host, which runs a program there as the system."""
 
-    name, prior, technique = "remote_service", 1e-4, "T1569.002"
+    name, prior, technique = "remote_service", ENOUGH, "T1569.002"
     operations = "CreateService|CreateWowService|ChangeServiceConfig[AW]"
     says = "{who} created a service on {peer} ({call})"
 
@@ -46,7 +46,7 @@ class RemoteService(_Execution):
 class RemoteTask(_Execution):
     """A task scheduled on another host."""
 
-    name, prior, technique = "remote_task", 1e-4, "T1053.005"
+    name, prior, technique = "remote_task", ENOUGH, "T1053.005"
     operations = "SchRpcRegisterTask|NetrJobAdd"
     says = "{who} scheduled a task on {peer} ({call})"
 
@@ -62,10 +62,10 @@ class RemoteMethod(_Execution):
     says = "{who} ran a WMI or DCOM method on {peer} ({call})"
     queries = streamdet.Tally("10m", 1 << 14)
 
-    def shows(self, records: streamdet.Records) -> np.ndarray:
+    def measure(self, records: streamdet.Records) -> np.ndarray:
         asks = records.tracked(NamedCalls).are("ExecQuery|CreateInstanceEnum")
         queries = self.queries.add(records, records.key("src", "dst"), asks).value
-        return np.asarray(super().shows(records) & (queries <= _INVENTORY_QUERIES))
+        return np.asarray(super().measure(records) * (queries <= _INVENTORY_QUERIES))
 
 
 class PrinterDriver(_Execution):
@@ -97,7 +97,7 @@ class RegistryChange(Call):
 class RegistryDump(Call):
     """Part of another host's registry saved to a file, which is how its password hashes are taken."""
 
-    name, prior, technique, stage = "registry_dump", 1e-4, "T1003.002", "theft"
+    name, prior, technique, stage = "registry_dump", ENOUGH, "T1003.002", "theft"
     reported_as = theme = "remote_registry"
     operations = "BaseRegSaveKey"
     says = "{who} saved a registry hive of {peer}, which may hold password hashes ({call})"

@@ -3,7 +3,7 @@
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, Movement, Sweep
+from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, ENOUGH, Movement, Sweep
 from streamdet_plugins.behaviours.movement.calls import NamedCalls
 from streamdet_plugins.behaviours.movement.execution import Call
 
@@ -31,7 +31,7 @@ class AccountListing(Call):
 class ListingSweep(Sweep):
     """Hosts whose accounts, sessions or shares one host listed."""
 
-    name, kinds, prior, technique = "listing_sweep", ("rpc",), 1e-4, "T1135"
+    name, kinds, prior, technique = "listing_sweep", ("rpc",), ENOUGH, "T1135"
     reported_as = theme = "enumeration"
     says = "{who} listed the accounts, sessions or shares of {value} hosts {when} ({call})"
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, DAY_S, Movement, Sweep
+from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, DAY_S, ENOUGH, Movement, Sweep
 
 _SESSION_BYTES = 10_000  # a handshake and a refused password take less
 _FEW_CLIENTS = 4  # a host with more is there to be used, as a terminal server or an event collector is
@@ -95,7 +95,7 @@ class FirstVnc(_FirstSession):
 class DesktopAttempts(Sweep):
     """Remote Desktop or VNC opened faster than people do: a scan, or guessing that encryption hides."""
 
-    name, kinds, prior, technique, stage = "desktop_attempts", ("rdp", "vnc"), 1e-4, "T1110", "access"
+    name, kinds, prior, technique, stage = "desktop_attempts", ("rdp", "vnc"), ENOUGH, "T1110", "access"
     reported_as, theme, tolerated = "password_guessing", "login", 20
     says = "{who} opened {value} remote desktop connections {when}, such as to {dst}"
     things, met = streamdet.Tally("1m", 1 << 12), streamdet.Seen("10s", 1 << 15)

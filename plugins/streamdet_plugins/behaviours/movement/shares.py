@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, DAY_S, Movement, Spree, Sweep
+from streamdet_plugins.behaviours.movement.base import ADMINISTRATION, DAY_S, ENOUGH, Movement, Spree, Sweep
 
 _ADMINISTRATIVE = r"(?i)\\(?:admin|[a-z])\$$"
 # Not .com, in which the names of SYSVOL's folders end.
@@ -57,7 +57,7 @@ class AdminShare(Movement):
 class AdminShareSweep(Sweep):
     """Hosts on which one host tried an administrative share, as if to learn where its password works."""
 
-    name, kinds, prior, technique, stage = "admin_share_sweep", ("smb",), 1e-4, "T1021.002", "movement"
+    name, kinds, prior, technique, stage = "admin_share_sweep", ("smb",), ENOUGH, "T1021.002", "movement"
     reported_as = theme = "enumeration"
     says = "{who} tried the administrative shares of {value} hosts {when}"
 
@@ -87,7 +87,7 @@ class ProgramOnShare(_OnFile):
 class PasswordStore(_OnFile):
     """The directory's database, a hive of password hashes or a dump of the login process, on a share."""
 
-    name, prior, technique, stage = "password_store", 1e-4, "T1003", "theft"
+    name, prior, technique, stage = "password_store", ENOUGH, "T1003", "theft"
     says = "{who} opened {file_name}, which holds password hashes, on a share on {peer}"
 
     def shows(self, records: streamdet.Records) -> np.ndarray:
@@ -97,7 +97,7 @@ class PasswordStore(_OnFile):
 class EncryptedFiles(_OnFile, Spree):
     """Many documents on a share written or renamed with an odd ending after their own, as ransomware does."""
 
-    name, prior, technique, stage = "encrypted_files", 1e-4, "T1486", "impact"
+    name, prior, technique, stage = "encrypted_files", ENOUGH, "T1486", "impact"
     reported_as, tolerated = "ransomware", 20
     says = "{who} gave {value} documents on shares an unusual ending {when}, such as {file_name} on {peer}"
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.movement.base import LATELY, Movement, Spree
+from streamdet_plugins.behaviours.movement.base import ENOUGH, LATELY, Movement, Spree
 
 # These run under a computer's own account, whose password is random and not worth cracking.
 _OF_A_COMPUTER = r"(?i)^(?:krbtgt|cifs|host|ldap|gc|dns|rpcss|termsrv|wsman|restrictedkrbhost)/|\$(?:@|$)|^$"
@@ -38,7 +38,7 @@ class ManyTickets(Spree):
 class WeakTickets(ManyTickets):
     """The same in RC4 or DES, which are quick to crack. An old service or two may know nothing better."""
 
-    name, prior, tolerated = "weak_tickets", 1e-4, 3
+    name, prior, tolerated = "weak_tickets", ENOUGH, 3
     says = (
         "{who} got weakly encrypted Kerberos tickets for {value} services from {peer} {when},"
         " such as {service}"
@@ -68,7 +68,7 @@ class AccountProbing(Movement):
     Every login begins so, but is followed by one with a password, which cancels it.
     """
 
-    name, kinds, prior, technique, stage = "account_probing", ("kerberos",), 1e-4, "T1558.004", "theft"
+    name, kinds, prior, technique, stage = "account_probing", ("kerberos",), ENOUGH, "T1558.004", "theft"
     reported_as = theme = "ticket_harvest"
     tolerated = 8
     says = "{who} asked {peer} for login tickets for {value} accounts {when} without trying a password"

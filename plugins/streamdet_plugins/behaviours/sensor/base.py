@@ -2,6 +2,8 @@
 
 import streamdet
 
+ENOUGH = 3e-5
+"""The prior of what alerts alone. It clears the bar, which rises as the day's budget is spent."""
 KNOCK_PRIOR = 0.1
 """For what the Internet tries on everyone. It only adds to what else the visitor does."""
 

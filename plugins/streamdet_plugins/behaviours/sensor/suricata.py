@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.sensor.base import KNOCK_PRIOR, Verdict
+from streamdet_plugins.behaviours.sensor.base import ENOUGH, KNOCK_PRIOR, Verdict
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,7 +26,6 @@ _MANNERS = r"^\S+ (?:POLICY|P2P|INAPPROPRIATE) "
 _GUESSES = r"^\S+ (?:HUNTING|USER_AGENTS|ADWARE_PUP|JA3|DNS|DYN_DNS|TOR) "
 _LEAST_SEVERITY = 3
 _PRIORS = {1: 1e-3, 2: 0.03, _LEAST_SEVERITY: 0.3}
-_SURE_PRIOR = 1e-4
 _SEVERAL_RULES = 2.5  # three, in a tally that fades. One exchange often sets off two
 _DNS_PORT = 53
 
@@ -107,7 +106,7 @@ class _OnInsideHost(_Rule):
 class RuleOfCompromise(_OnInsideHost):
     """A Suricata rule whose class says that the host is infected, or that an attack on it worked."""
 
-    name, prior, stage = "rule_of_compromise", 1e-4, "control"
+    name, prior, stage = "rule_of_compromise", ENOUGH, "control"
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
         return records.tracked(SortedMatches).is_compromise
@@ -133,7 +132,7 @@ class Rule(_OnInsideHost):
         return np.asarray(shown)
 
     def prior_of(self, record: Mapping[str, Any]) -> float:
-        return _SURE_PRIOR if record["is_sure"] else _PRIORS[int(record["level"])]
+        return ENOUGH if record["is_sure"] else _PRIORS[int(record["level"])]
 
 
 class RuleOnVisitor(_Rule):

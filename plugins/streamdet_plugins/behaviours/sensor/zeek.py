@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.sensor.base import KNOCK_PRIOR, Verdict
+from streamdet_plugins.behaviours.sensor.base import ENOUGH, KNOCK_PRIOR, Verdict
 
 # About the sensor, the upkeep of hosts and certificates, or a host that was only a target.
 _NO_INTRUDER = (
@@ -16,14 +16,14 @@ _NO_INTRUDER = (
 # Something worked, so these count wherever the source is.
 _GOT_IN = {
     "SSH::Login_By_Password_Guesser": 1e-5,
-    "Heartbleed::SSL_Heartbeat_Attack_Success": 1e-4,
-    "FTP::Site_Exec_Success": 1e-4,
+    "Heartbleed::SSL_Heartbeat_Attack_Success": ENOUGH,
+    "FTP::Site_Exec_Success": ENOUGH,
     "SSH::Interesting_Hostname_Login": 0.01,
     "SSH::Watched_Country_Login": 0.01,
 }
 _FROM_INSIDE = {
-    "Intel::Notice": 1e-4,
-    "TeamCymruMalwareHashRegistry::Match": 1e-4,
+    "Intel::Notice": ENOUGH,
+    "TeamCymruMalwareHashRegistry::Match": ENOUGH,
     "Signatures::Sensitive_Signature": 1e-3,
     "SSH::Password_Guessing": 1e-3,
     "FTP::Bruteforcing": 1e-3,
