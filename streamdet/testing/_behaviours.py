@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from streamdet._engine.features.feature_set import FeatureSet
 
 _PIECES = 16
+_TECHNIQUE = re.compile(r"(T\d{4}(\.\d{3})?)?")
 _CUT = "its values depend on how the log is cut. Count with a counter, which takes records in order."
 _RESTARTED = "its values change after a restart. Keep what it remembers in counters, which are saved."
 
@@ -46,6 +48,9 @@ def check_behaviour(
     check = _Check(cls, Behaviour, options, needs)
     check.require(cls.kinds, 'it reads no records. Name their kinds, as in kinds = ("dns",).')
     check.require(cls.says or cls.context, "it has no sentence. Give it one in `says`.")
+    stages = get_args(Stage)
+    check.require(cls.stage in (None, *stages), f"its `stage` is none of {', '.join(stages)}.")
+    check.require(_TECHNIQUE.fullmatch(cls.technique), "its `technique` should be like T1046 or T1071.001.")
     check.plugins = replace(check.plugins, behaviours=[Choice(cls, check.options)])
     batches = check.batches(sample, 1)
     own = [batch for batch in batches if check.reads(batch)]
@@ -65,9 +70,6 @@ def check_behaviour(
 
 def _check_sign(check: _Check, cls: type[Sign], sample: str, first: Batch) -> str:
     check.require(0 < cls.prior <= 1, "its `prior` should be a share of hosts' days, above 0 and up to 1.")
-    check.require(
-        cls.stage in (None, *get_args(Stage)), f"its `stage` is none of {', '.join(get_args(Stage))}."
-    )
     hits = check.hits(sample, 1)
     check.require(hits, "no record of the sample shows it.")
     check.require(check.hits(sample, _PIECES) == hits, _CUT)

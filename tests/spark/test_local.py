@@ -70,6 +70,11 @@ def test_detect_with_one_shard_raises_the_incidents_of_scan_and_refuses_a_second
         assert None not in alert.values()
         assert (alert["detectors"], json.loads(alert["record"])) == (whole["detectors"], whole["record"])
         assert alert["reasons"][0]["feature"] == whole["reasons"][0]["feature"]
+        assert (
+            [one["summary"] for one in alert["findings"]]
+            == [one["summary"] for one in whole["findings"]]
+            != []
+        )
     assert "a shard count of 1, not 2" in found["refusal"]
     assert found["partitions"] == [0, 1, 2, 3, 4]
 

@@ -76,6 +76,8 @@ class OwnMemory(Long):
         ({"says": ""}, "no sentence"),
         ({"says": "{who} asked for {nmae}"}, "a field that the record lacks"),
         ({"says": "{who} asked for {name:bytes}"}, "could not tell what it saw"),
+        ({"stage": "exfiltration"}, "none of discovery"),
+        ({"technique": "1071"}, "like T1046"),
         ({"tolerated": 1000}, "measured nothing"),
         ({"measure": lambda self, records: np.arange(len(records))}, "how the log is cut"),
         ({"measure": OwnMemory.measure, "seen": 0}, "after a restart"),
@@ -88,6 +90,41 @@ class OwnMemory(Long):
 def test_a_faulty_behaviour_is_told_what_is_wrong(members, words):
     with pytest.raises(AssertionError, match=words):
         check_behaviour(type("Faulty", (Long,), members), SAMPLES["dns"])
+
+
+class Reverse(streamdet.Sign):
+    name, kinds, says, tolerated = "reverse", "dns", "{who} looked up {value} addresses {when}", 3
+    asked = streamdet.Tally("1h")
+
+    def measure(self, records):
+        wanted = records.matches("name", r"\.arpa$")
+        return self.asked.add(records, records.entities, wanted).where(wanted)
+
+
+REVERSE_LOOKUPS = logs.zeek_dns(LOOKUPS[-30:])
+
+
+def test_a_sign_is_told_at_its_strongest():
+    # A sign is told anew each time that its fading count doubles: at the 4th, 9th and 19th of the 30.
+    assert check_behaviour(Reverse, REVERSE_LOOKUPS) == f"{HOST} looked up 19 addresses in 18 s"
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [
+        ({"prior": 0}, "share of hosts' days"),
+        ({"tolerated": 1000}, "no record of the sample shows it"),
+        ({"says": "{who} asked {peer}"}, "a field that the record lacks"),
+        ({"prior_of": lambda self, record: record["nmae"]}, "KeyError"),
+        ({"host": lambda self, records: records.text("scr")}, 'Did you mean "src"'),
+        ({"rated_by": "nmae"}, 'Did you mean "name"'),
+        ({"measure": lambda self, records: np.arange(len(records))}, "how the log is cut"),
+        ({"measure": OwnMemory.measure, "seen": 0}, "after a restart"),
+    ],
+)
+def test_a_faulty_sign_is_told_what_is_wrong(members, words):
+    with pytest.raises(AssertionError, match=words):
+        check_behaviour(type("Faulty", (Reverse,), members), REVERSE_LOOKUPS)
 
 
 class Print(streamdet.Kind):
