@@ -1,4 +1,4 @@
-"""Windows event logs as JSON: flat, as NXLog writes them, or nested, as Winlogbeat does."""
+"""Windows event logs as JSON: flat, as NXLog writes them, or nested, as Winlogbeat and evtx_dump do."""
 
 from __future__ import annotations
 
@@ -8,15 +8,31 @@ import streamdet
 from streamdet.parsing import BatchMaker, JsonRows, Lines, SampledFormat, ZoneOptions, check_roles
 from streamdet_plugins.formats.windows_events import DATA, FIELDS, is_wanted, login_cells
 
-# Each in NXLog, in Winlogbeat from version 7, and in Winlogbeat before that.
+# Each in NXLog, in Winlogbeat from version 7, in Winlogbeat before that, and in evtx_dump.
 _HEADER = {
-    "EventID": ("EventID", "winlog.event_id", "event_id"),
-    "Channel": ("Channel", "winlog.channel", "log_name"),
-    "Hostname": ("Hostname", "Computer", "winlog.computer_name", "computer_name"),
-    "SourceName": ("SourceName", "winlog.provider_name", "source_name"),
-    "EventTime": ("@timestamp", "TimeCreated", "EventTime"),
+    "EventID": (
+        "EventID",
+        "winlog.event_id",
+        "event_id",
+        "Event.System.EventID.#text",
+        "Event.System.EventID",
+    ),
+    "Channel": ("Channel", "winlog.channel", "log_name", "Event.System.Channel"),
+    "Hostname": ("Hostname", "Computer", "winlog.computer_name", "computer_name", "Event.System.Computer"),
+    "SourceName": (
+        "SourceName",
+        "winlog.provider_name",
+        "source_name",
+        "Event.System.Provider.#attributes.Name",
+    ),
+    "EventTime": (
+        "@timestamp",
+        "TimeCreated",
+        "EventTime",
+        "Event.System.TimeCreated.#attributes.SystemTime",
+    ),
 }
-_PLACES = ("", "winlog.event_data.", "winlog.user_data.", "event_data.", "user_data.")
+_PLACES = ("", "winlog.event_data.", "winlog.user_data.", "event_data.", "user_data.", "Event.EventData.")
 _TELLING = ("EventID", "Channel", "Hostname")
 
 

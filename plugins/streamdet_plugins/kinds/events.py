@@ -26,6 +26,7 @@ class Http(_ToSite):
     name, order, trackers = "http", REQUESTS, (Peers,)
     fields = CONNECTION | {
         "referrer": ("referrer", "http.http_refer"),
+        "sent_files": "orig_filenames",
         "content": ("resp_mime_types", "http.http_content_type"),
     }
 
@@ -49,6 +50,10 @@ class Access(streamdet.Kind):
     """A request in a web server's own log."""
 
     name = "access"
+    fields = {  # noqa: RUF012
+        "referrer": ("referer", "referrer", "http_referer", "cs(Referer)"),
+        "query_string": "cs-uri-query",
+    }
 
 
 class Syslog(streamdet.Kind):

@@ -1,5 +1,7 @@
 """Logins, and what is done to accounts and privileges."""
 
+from typing import ClassVar
+
 import streamdet
 
 
@@ -18,3 +20,14 @@ class Login(streamdet.Kind):
         *("item", "number", "command"),
         "cipher",
     )
+
+
+class Ftp(streamdet.Kind):
+    """An FTP command and its reply. Suricata logs `PASS`, and Zeek only if it is told to."""
+
+    name, logs = "ftp", ("ftp",)
+    fields: ClassVar = {
+        "command": ("command", "ftp.command"),
+        "reply": ("reply_code", "ftp.completion_code"),
+        "user": ("user",),
+    }

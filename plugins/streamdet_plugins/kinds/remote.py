@@ -68,7 +68,7 @@ class Ssh(streamdet.Kind):
 
     name, logs = "ssh", ("ssh",)
     fields: ClassVar = {
-        "succeeded": ("auth_success",),
+        "succeeded": ("auth_success", "status"),
         "attempts": ("auth_attempts",),
         "agent": ("client", "ssh.client.software_version"),
     }

@@ -24,6 +24,11 @@ _PATTERNS = (
     ),
     ("success", rf"^Accepted [^ ]+ for (?P<user>[^ ]+) {_ORIGIN} port [0-9]+"),
     ("refused_user", rf"^(?:[Ii]nvalid|[Ii]llegal|[Uu]nknown) user {_USER} {_ORIGIN}(?: port [0-9]+)? ?$"),
+    (
+        "refused_user",
+        rf"^(?:error: )?maximum authentication attempts exceeded for (?:invalid user )?"
+        rf"{_USER} {_ORIGIN} port ",
+    ),
     ("refused_user", rf"^User (?P<user>[^ ]+) {_ORIGIN} not allowed because"),
     (
         "refused_user",
@@ -45,6 +50,7 @@ _PATTERNS = (
         r"\[preauth\]$|^(?:pam_[a-z]+\([^ ]+:auth\): |check pass;|PAM (?:[0-9]+ more|service\()"
         r"|(?:error: |fatal: )?(?:Received disconnect|Disconnect(?:ed from|ing)|kex_exchange|PAM: )"
         r"|Connection (?:closed|reset) by|Failed (?:none|publickey) |Did not receive identification"
+        r"|drop connection #|srclimit_penalise|Timeout before authentication"
         r"|Bad protocol version|banner exchange|reverse mapping checking|Address [^ ]+ maps to)",
     ),
 )

@@ -1,9 +1,15 @@
 """Signs that somebody got in, and of what they did next, from whichever log reports logins."""
 
-from streamdet_plugins.behaviours.login import accounts, domain, guessing, sharing, system
+from streamdet_plugins.behaviours.login import accounts, domain, encrypted, guessing, sharing, system
 
 SIGNS = (
-    *(guessing.LoginAfterGuessing, guessing.GuessingInside, guessing.Spraying),
+    *(
+        guessing.LoginAfterGuessing,
+        guessing.LoginToGuessedAccount,
+        guessing.GuessingInside,
+        guessing.Spraying,
+    ),
+    *(encrypted.RepeatedDesktopLogins, encrypted.SessionAfterTries),
     *(sharing.LoginsFromManyNetworks, sharing.ChangingClientSoftware),
     *(accounts.NewAccount, accounts.NewAdministrator, accounts.CredentialFiles),
     *(system.NewService, system.NewTask, system.ClearedLog),

@@ -12,10 +12,11 @@ import streamdet
 from streamdet.parsing import pl
 from streamdet_plugins.behaviours.login.guesses import NOTHING, SUCCESS, Guessed, Guesses
 
-KINDS = ("login", "syslog", "ssh", "ntlm", "kerberos")
+KINDS = ("login", "syslog", "ssh", "vnc", "ftp", "ntlm", "kerberos")
 
 _OUTCOMES = {"bad_password": 0, "refused_user": 1, "pam_failure": 2, "success": SUCCESS}
 _SMB_PORTS = (139, 445)
+_FTP_LOGGED_IN, _FTP_REFUSED = 230, 530
 # Computers' accounts have passwords that nobody could guess.
 _COMPUTER = r"\$(?:[/@]|$)"
 
@@ -44,7 +45,9 @@ class Attempts(streamdet.Tracker[Attempt]):
         user = records.text("user").str.to_lowercase()
         # Where the log names no user, each server stands for an account.
         pair = records.key("entity", user.zip_with(user != "", "@" + server(records)))
-        guessed = self.guesses.of(records.clock, pair, records.entities, outcomes, times, is_saved)
+        # PAM leaves out a name that is no account's, which sshd then gives.
+        is_echo = (outcomes == _OUTCOMES["pam_failure"]) & (user == "").to_numpy()
+        guessed = self.guesses.of(records.clock, pair, records.entities, outcomes, times, is_saved, is_echo)
         succeeded = outcomes == SUCCESS
         return Attempt((outcomes != NOTHING) & ~succeeded, succeeded & ~by_key, inside, guessed)
 
@@ -53,15 +56,29 @@ def server(records: streamdet.Records) -> pl.Series:
     return records.text("host" if records.kind in ("login", "syslog") else "dst")
 
 
+def network_of(records: streamdet.Records) -> pl.Series:
+    """A provider moves a customer about within a /16, or in IPv6 a /32."""
+    return records.text("src").str.extract(r"^([^.:]+[.:][^.:]*)")
+
+
 def _outcomes(records: streamdet.Records) -> tuple[np.ndarray, np.ndarray]:
     """Each record's outcome, and how many attempts it stands for."""
     if records.kind in ("login", "syslog"):
         outcomes = records.text("login").replace_strict(_OUTCOMES, default=NOTHING, return_dtype=pl.Int64)
         return np.array(outcomes), np.maximum(records.number("repeats"), 1)
-    said, times = records.number("succeeded", missing=-1), np.ones(len(records))
+    said = records.number("reply" if records.kind == "ftp" else "succeeded", missing=-1)
+    times = np.ones(len(records))
     if records.kind == "ssh":
         attempts = records.number("attempts")
-        succeeded, failed, times = said > 0, (said == 0) | (attempts > 0), np.maximum(attempts, 1)
+        # Before Bro 2.4 the result was a word.
+        succeeded = records.matches("succeeded", "^(?:true|success)$")
+        failed = records.matches("succeeded", "^(?:false|failure)$") | (attempts > 0)
+        times = np.maximum(attempts, 1)
+    elif records.kind == "vnc":
+        succeeded, failed = said > 0, said == 0
+    elif records.kind == "ftp":
+        is_password = records.matches("command", "(?i)^pass$")
+        succeeded, failed = is_password & (said == _FTP_LOGGED_IN), is_password & (said == _FTP_REFUSED)
     else:
         is_person = (records.text("user") != "").to_numpy() & ~records.matches("user", _COMPUTER)
         if records.kind == "ntlm":

@@ -1,7 +1,8 @@
 """Tells guesses from a user's typos, and from a program that keeps trying a stale password.
 
 Failures as an account that has logged in from that source before, or with a saved password, are guesses only
-if they come fast. A login that follows a few failures cancels them.
+if they come fast. A login that follows a few failures cancels them. A source that has guessed in earnest is
+remembered for a month.
 """
 
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ NOTHING, SORTS, SUCCESS = -1, 3, 3
 TYPOS = 4
 FORGETFUL = 8
 """Someone who has forgotten a password gives up by the third connection, at three tries to each."""
+BEYOND_A_PERSON = 20
 FEW_ACCOUNTS = 4
 
 
@@ -28,12 +30,13 @@ class Guessed:
     """Those that the source has failed as, less those that it has logged in as."""
     rate: np.ndarray
     """The most failures as this account in about two minutes."""
-    is_retry: np.ndarray
+    is_rough: np.ndarray
+    """`guesses` is a fading sum over several accounts, and not one account's own count."""
 
 
 class Guesses(Saved):
     def __init__(self) -> None:
-        self._pairs, self._sources = Table(1 << 16, 5 + 2 * SORTS), Table(1 << 15, 3)
+        self._pairs, self._sources = Table(1 << 16, 5 + 2 * SORTS), Table(1 << 15, 5)
 
     def parts(self) -> Mapping[str, Saved]:
         return {"pairs": self._pairs, "sources": self._sources}
@@ -46,11 +49,13 @@ class Guesses(Saved):
         outcomes: np.ndarray,
         times: np.ndarray,
         is_saved: np.ndarray,
+        is_echo: np.ndarray,
     ) -> Guessed:
+        """An echo is a failure that names no account. Another record may tell it again, with the name."""
         from streamdet_plugins.behaviours.login.guess_kernel import follow
 
         out = np.zeros((4, len(clock)))
         if (outcomes != NOTHING).any():
-            keys, saved = (np.array(pair), np.array(source)), np.array(is_saved)
-            follow(self._pairs.rows, self._sources.rows, keys, clock, outcomes, times, saved, out)
+            keys, flags = (np.array(pair), np.array(source)), np.array([is_saved, is_echo])
+            follow(self._pairs.rows, self._sources.rows, keys, clock, outcomes, times, flags, out)
         return Guessed(out[0].round(), out[1].round(), out[2], out[3] > 0)

@@ -9,10 +9,7 @@ import numpy as np
 
 import streamdet
 from streamdet.parsing import pl
-from streamdet_plugins.behaviours.login.attempts import Attempts, LoginSign, server
-
-# A provider moves a customer about within a /16, or in IPv6 a /32.
-_NETWORK = r"^([^.:]+[.:][^.:]*)"
+from streamdet_plugins.behaviours.login.attempts import Attempts, LoginSign, network_of, server
 
 
 class _OfServer(LoginSign):
@@ -41,7 +38,7 @@ class LoginsFromManyNetworks(_OfServer):
     def measure(self, records: streamdet.Records) -> streamdet.Count | np.ndarray:
         if not (logins := _from_outside(records)).any():
             return logins
-        account, network = records.key(server(records), "user"), records.text("src").str.extract(_NETWORK)
+        account, network = records.key(server(records), "user"), network_of(records)
         is_new = self.seen.first(records, records.key(account, network), logins)
         return self.networks.add(records, account, is_new).where(is_new)
 

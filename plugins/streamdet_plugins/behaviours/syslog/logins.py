@@ -1,6 +1,14 @@
 """Password guessing, and the login that follows it."""
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
 import streamdet
+from streamdet_plugins.behaviours.login.attempts import Attempts
+from streamdet_plugins.behaviours.login.guesses import FORGETFUL, TYPOS
+from streamdet_plugins.behaviours.routine import Routine
 from streamdet_plugins.behaviours.syslog.tries import Failures, LoginTries
 
 # A format may give logins as `syslog` records.
@@ -12,7 +20,35 @@ class _Guessing(streamdet.Behaviour):
     kinds, reported_as, theme = KINDS, "password_guessing", "login"
 
 
-class FailedLogins(_Guessing):
+class _Targets(streamdet.Tracker[np.ndarray]):
+    """A key for each account that is in use here, and one for all the names that are not."""
+
+    name = "login_targets"
+    logins = streamdet.Tally("30d", 1 << 14)
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        user = records.key("user")
+        return np.where(
+            self.logins.add(records, user, records.tracked(Attempts).succeeded).value > 0, user, 1
+        )
+
+
+class _OneGuesser(_Guessing):
+    routine = Routine()
+
+    def noted(self, records: streamdet.Records, count: streamdet.Count) -> streamdet.Count:
+        """Failures that logins cancel, a stale password and the usual bots are no news by themselves."""
+        is_guessing = records.tracked(Attempts).guessed.guesses > TYPOS
+        loudness = count.value * is_guessing / self.tolerated
+        is_routine = self.routine.covers(records, loudness, records.tracked(_Targets))
+        records.note(**{f"{self.name}_is_news": is_guessing & ~is_routine})
+        return count
+
+    def needs_company(self, record: Mapping[str, Any]) -> bool:
+        return not record[f"{self.name}_is_news"]
+
+
+class FailedLogins(_OneGuesser):
     """Failed logins from one source."""
 
     name, tolerated = "failed_logins", 8
@@ -20,10 +56,10 @@ class FailedLogins(_Guessing):
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         tries = records.tracked(LoginTries)
-        return tries.recent.where(tries.failed)
+        return self.noted(records, tries.recent.where(tries.failed))
 
 
-class UsersTried(_Guessing):
+class UsersTried(_OneGuesser):
     """Different users that one source failed as."""
 
     name, tolerated = "users_tried", 4
@@ -32,7 +68,9 @@ class UsersTried(_Guessing):
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         tries = records.tracked(LoginTries)
-        return self.users.add(records, records.entities, tries.is_new_user).where(tries.failed)
+        return self.noted(
+            records, self.users.add(records, records.entities, tries.is_new_user).where(tries.failed)
+        )
 
 
 class SourcesFailingAsUser(_Guessing):
@@ -68,4 +106,9 @@ class FailuresBeforeSuccess(streamdet.Behaviour):
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         # Whoever has logged in from there before has only mistyped.
         stranger = self.trusted.first(records, records.entities, records.text("login") == "success")
+        attempt = records.tracked(Attempts)
+        records.note(is_break_in=attempt.succeeded & (attempt.guessed.guesses > FORGETFUL))
         return self.failures.count(records).where(stranger)
+
+    def needs_company(self, record: Mapping[str, Any]) -> bool:
+        return not record["is_break_in"]

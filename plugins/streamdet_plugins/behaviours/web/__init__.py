@@ -8,7 +8,7 @@ from streamdet_plugins.behaviours.web.volume import Downloaded, Pages, Requests,
 REQUESTS = (MissingPaths, LoginRequests, Pages, Errors, ClientsWithErrors, Requests, Downloaded)
 UPLOADS = (UploadToSite,)
 SIGNS = (
-    *(break_ins.ProbeAnswered, break_ins.WebLoginAfterGuessing),
+    *(break_ins.ProbeAnswered, break_ins.WebLoginAfterGuessing, break_ins.WebGuessing),
     *(injection.InjectionAnswered, injection.InjectionAttempts),
-    *(shells.CommandsToScript, shells.PostsToLoneScript, shells.UploadedScript),
+    *(shells.CommandsToScript, shells.PostsToLoneScript, shells.UploadedScript, shells.ScriptInUpload),
 )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,7 +36,9 @@ class Answers(streamdet.Tracker[Answer]):
     def measure(self, records: streamdet.Records) -> Answer:
         visit, status = records.tracked(Visits), records.number("status")
         file, query = records.text("path").str.splitn("?", 2).struct.unnest()
-        query = query.zip_with(query.is_not_null(), records.text("query_string"))
+        if records.kind == "access":  # IIS logs the query apart
+            query = query.zip_with(query.is_not_null(), records.text("query_string"))
+        query = query.fill_null("")
         target, size = records.key(visit.site, file), records.number("bytes_in")
         served = ~visit.is_browsing & (status >= 200) & (status < 300)
         ran = served | (~visit.is_browsing & (status == 500))
@@ -47,8 +49,4 @@ class Answers(streamdet.Tracker[Answer]):
 class SiteSign(streamdet.Sign):
     """What a visitor does to a site."""
 
-    kinds = ("access", "http")
-    fields: ClassVar[Mapping[str, Any]] = {
-        "referrer": ("referer", "referrer", "http_referer", "http.http_refer", "cs(Referer)"),
-        "query_string": ("cs-uri-query",),
-    }
+    kinds: ClassVar[Sequence[str]] = ("access", "http")

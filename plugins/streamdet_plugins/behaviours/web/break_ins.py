@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.login.guesses import NOTHING, SUCCESS, TYPOS, Guesses
-from streamdet_plugins.behaviours.login.guessing import prior_of_break_in
+from streamdet_plugins.behaviours.login.guesses import BEYOND_A_PERSON, TYPOS
+from streamdet_plugins.behaviours.login.guessing import OWN_NAMES, prior_of_break_in
+from streamdet_plugins.behaviours.routine import Routine
 from streamdet_plugins.behaviours.web.answers import Answers, SiteSign
+from streamdet_plugins.behaviours.web.doors import Doors
 from streamdet_plugins.behaviours.web.probing import net_misses
 from streamdet_plugins.behaviours.web.visits import Visits
 
@@ -17,7 +19,6 @@ _MISSES = 10
 _FOR_EVERYONE = r"^/*(?:index\.[a-z]+|[a-z_-]+\.(?:txt|xml))?$|^/\.well-known/"
 # Hidden files, backups, dumps and keys.
 _PRIVATE = r"(?i)/\.[a-z]|(?:\.(?:bak|old|orig|save|swp|sql|sqlite|db|dump|pem|key)(?:\.gz)?|~)$"
-_REFUSED, _REDIRECTED = (401, 422), (302, 303)
 
 
 class ProbeAnswered(SiteSign):
@@ -50,25 +51,30 @@ class WebLoginAfterGuessing(SiteSign):
     name, reported_as, theme = "web_login_after_guessing", "login_after_failures", "break_in"
     stage, technique, tolerated, prior, learns = "access", "T1110", TYPOS, 1e-4, False
     says = "{who} logged in at {path} after {value} failed attempts"
-    refusals, forms, tried = Guesses(), Guesses(), streamdet.Tally("1d")
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
-        visit, answer, status = records.tracked(Visits), records.tracked(Answers), records.number("status")
-        door = records.key(visit.key, answer.target, "method")
-        form = visit.is_login_form & ~visit.is_browsing
-        refused = visit.is_login & ~visit.is_browsing & np.isin(status, _REFUSED)
-        passed = (status >= 200) & (status < 400) & (self.tried.add(records, door, refused).value > 0)
-        guesses, once = np.zeros(len(records)), np.ones(len(records))
-        for counter, failed, succeeded in (
-            (self.refusals, refused, passed),
-            (self.forms, form & (status == 200), form & np.isin(status, _REDIRECTED)),
-        ):
-            outcomes = np.select([succeeded, failed], [SUCCESS, 0], NOTHING)
-            guessed = counter.of(records.clock, door, door, outcomes, once, ~form)
-            guesses = np.maximum(guesses, guessed.guesses * succeeded)
-        records.note(is_form=form)
-        return guesses
+        door = records.tracked(Doors)
+        records.note(is_form=door.is_form, names_tried=door.names, is_first_success=door.is_first_success)
+        return door.guesses
 
     def prior_of(self, record: Mapping[str, Any]) -> float:
-        # With no user's name, it may be a program whose token had expired.
-        return prior_of_break_in(record["value"]) if record["is_form"] or "user" in record else 0.03
+        if record["names_tried"] > OWN_NAMES:
+            return min(1e-4, prior_of_break_in(record["value"]))
+        if record["is_form"] or "user" in record:
+            return prior_of_break_in(record["value"])
+        # With no user's name, it may be a program whose token had expired. That would have got in before.
+        return 1e-4 if record["is_first_success"] and record["value"] > BEYOND_A_PERSON else 0.03
+
+
+class WebGuessing(SiteSign):
+    """Attempts to log in, faster than anyone types, in a log that may hold little else."""
+
+    name, reported_as, theme = "web_guessing", "password_guessing", "login"
+    stage, technique, tolerated, prior = "access", "T1110.001", 2 * BEYOND_A_PERSON, 1e-3
+    says = "{who} may be guessing passwords: {value} login attempts {when}, at {path}"
+    routine = Routine()
+
+    def measure(self, records: streamdet.Records) -> streamdet.Count:
+        door = records.tracked(Doors)
+        attempts = door.unanswered.where(door.failed)
+        return attempts.where(~self.routine.covers(records, attempts.value / self.tolerated))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
+from streamdet_plugins.behaviours.routine import Routine
 from streamdet_plugins.behaviours.web.answers import Answers, SiteSign
 from streamdet_plugins.behaviours.web.payloads import SYSTEM_FILE, TRAVERSAL, attacks_in, decoded
 from streamdet_plugins.behaviours.web.visits import Visits
@@ -78,9 +79,10 @@ class InjectionAttempts(SiteSign):
     )
     tolerated, prior = 10, 1e-3
     says = "{who} sent {value} attacks {when}, such as {attack} in {path}"
-    attempts = streamdet.Tally("1h", 1 << 14)
+    attempts, routine = streamdet.Tally("1h", 1 << 14), Routine()
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         if (counted := records.tracked(Payloads)).any():
             counted = counted & (records.tracked(Answers).ran | records.from_inside)
-        return self.attempts.add(records, records.tracked(Visits).key, counted).where(counted)
+        attempts = self.attempts.add(records, records.tracked(Visits).key, counted).where(counted)
+        return attempts.where(~self.routine.covers(records, attempts.value / self.tolerated))

@@ -1,12 +1,19 @@
 """Looking for a way into a site."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 import streamdet
+from streamdet_plugins.behaviours.login.guesses import TYPOS
+from streamdet_plugins.behaviours.routine import Routine
+from streamdet_plugins.behaviours.web.doors import Doors
 from streamdet_plugins.behaviours.web.visits import Visit, Visits, WebBehaviour
 
 # A crawler meets dead links among many live ones.
 _MISSES_CANCELLED_BY_A_PAGE = 0.25
+_CREATED, _MISSES_CANCELLED_BY_A_FILE = 201, 2
 
 
 def net_misses(visit: Visit) -> np.ndarray:
@@ -19,11 +26,18 @@ class MissingPaths(WebBehaviour):
     name, reported_as, theme, tolerated = "missing_paths", "path_probing", "scan", 10
     stage, technique = "discovery", "T1595.003"
     says = "{who} probed {value} paths that are missing or refused {when}, such as {path}"
-    misses = streamdet.Tally("1h")
+    misses, stored = streamdet.Tally("1h"), streamdet.Tally("1h", 1 << 14)
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         visit = records.tracked(Visits)
-        return self.misses.add(records, visit.key, net_misses(visit)).where(visit.is_missing)
+        misses = self.misses.add(records, visit.key, net_misses(visit)).where(visit.is_missing)
+        # A client that syncs files asks whether each is there before it stores it.
+        stored = self.stored.add(records, visit.key, records.number("status") == _CREATED).value
+        records.note(is_syncing=_MISSES_CANCELLED_BY_A_FILE * stored > misses.value)
+        return misses
+
+    def needs_company(self, record: Mapping[str, Any]) -> bool:
+        return bool(record["is_syncing"])
 
 
 class LoginRequests(WebBehaviour):
@@ -32,8 +46,15 @@ class LoginRequests(WebBehaviour):
     name, reported_as, theme, tolerated = "login_requests", "password_guessing", "login", 12
     stage, technique = "access", "T1110"
     says = "{who} may be guessing passwords: {value} login attempts {when}, at {path}"
-    attempts = streamdet.Tally("1h")
+    attempts, routine = streamdet.Tally("1h"), Routine()
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         visit = records.tracked(Visits)
-        return self.attempts.add(records, visit.key, visit.is_login).where(visit.is_login)
+        attempts = self.attempts.add(records, visit.key, visit.is_login).where(visit.is_login)
+        is_guessing = records.tracked(Doors).unanswered.value > TYPOS
+        is_routine = self.routine.covers(records, attempts.value * is_guessing / self.tolerated)
+        records.note(guessing_is_news=is_guessing & ~is_routine)
+        return attempts
+
+    def needs_company(self, record: Mapping[str, Any]) -> bool:
+        return not record["guessing_is_news"]

@@ -8,7 +8,9 @@ import streamdet
 from streamdet_plugins.behaviours.web.answers import Answers
 from streamdet_plugins.behaviours.web.visits import Visits
 
-_SCRIPT = r"(?i)\.(?:ph(?:p[0-9]?|tml?|ar|t)|jsp[xf]?|as[phm]x?|cshtml|cf[mc]|cgi|pl|py|rb|sh|lua)(?:[/;]|$)"
+SERVER_PAGE = "ph(?:p[0-9]?|tml?|ar|t)|jsp[xf]?|as[phm]x?|cshtml|cf[mc]|cgi"
+# What follows a script's name in the path is only an argument to it.
+_SCRIPT = rf"(?i)^(.*?\.(?:{SERVER_PAGE}|pl|py|rb|sh|lua))(?:[/;]|$)"
 _UPLOAD = r"(?i)upload|deploy|install|import|attach"
 _FILE_OF_REFERRER = r"^[a-z]+://[^/]*([^?#]*)"
 _FEW_CLIENTS = 2.5  # an intruder may have a second address
@@ -20,6 +22,8 @@ _SETTLED_S = 600.0
 
 @dataclass(frozen=True)
 class Script:
+    target: np.ndarray
+    """A key for the site and the script."""
     is_script: np.ndarray
     """It was served, and its name is that of a script."""
     is_lone: np.ndarray
@@ -35,6 +39,7 @@ class Script:
 
 class Scripts(streamdet.Tracker[Script]):
     name = "scripts"
+    served = streamdet.Seen("30d")
     users, folders = streamdet.Seen("7d"), streamdet.Seen("30d", 1 << 16)
     clients, links = streamdet.Tally("7d"), streamdet.Tally("30d")
     births, late_births = streamdet.Tally("1d"), streamdet.Tally("1d")
@@ -44,9 +49,14 @@ class Scripts(streamdet.Tracker[Script]):
     def measure(self, records: streamdet.Records) -> Script:
         visit, answer = records.tracked(Visits), records.tracked(Answers)
         if visit.is_browsing.all():
-            return Script(*[~visit.is_browsing] * 6)
-        target, status, served = answer.target, records.number("status"), answer.is_served & visit.is_page
-        born, is_visitor = answer.is_first & served, ~visit.is_browsing
+            return Script(answer.target, *[~visit.is_browsing] * 6)
+        script, status = answer.file.str.extract(_SCRIPT), records.number("status")
+        is_script = script.is_not_null().to_numpy()
+        target = np.where(is_script, records.key(visit.site, script), answer.target)
+        served, is_visitor = answer.is_served & visit.is_page, ~visit.is_browsing
+        born = (answer.is_first & served & ~is_script) | self.served.first(
+            records, target, served & is_script
+        )
 
         browses = self.assets.add(records, visit.key, is_visitor & ~visit.is_page).value > 0
         referrer = records.text("referrer").str.extract(_FILE_OF_REFERRER)
@@ -62,7 +72,7 @@ class Scripts(streamdet.Tracker[Script]):
 
         method = records.text("method")
         uploads = (method == "PUT").to_numpy() | (
-            (method == "POST").to_numpy() & records.matches("path", _UPLOAD)
+            (method == "POST").to_numpy() & (records.matches("path", _UPLOAD) | _sends_file(records))
         )
         uploads &= is_visitor & (status >= 200) & (status < 400)
         # A file that is PUT is itself the upload, but a form's handler is not.
@@ -70,10 +80,16 @@ class Scripts(streamdet.Tracker[Script]):
         has_uploaded = self.uploads.add(records, visit.key, uploads).value - is_handler > _LATELY
         folder = records.key(visit.site, answer.file.str.extract(r"^(/[^/]*/)"))
         return Script(
-            served & answer.file.str.contains(_SCRIPT).to_numpy(),
+            target,
+            served & is_script,
             served & is_young & (links == 0) & (clients < _FEW_CLIENTS),
             self.late_births.add(records, target, born & (records.clock > _SETTLED_S)).value > _LATELY,
             self.uploaded_births.add(records, target, born & has_uploaded & ~is_handler).value > _LATELY,
             self.folders.first(records, folder, answer.is_served),
             ~browses & records.text("agent").str.starts_with("Mozilla/5").to_numpy(),
         )
+
+
+def _sends_file(records: streamdet.Records) -> np.ndarray:
+    """Only a sensor sees a request's body."""
+    return records.matches("sent_files", ".") if records.kind == "http" else np.zeros(len(records), bool)

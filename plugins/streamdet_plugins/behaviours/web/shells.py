@@ -8,7 +8,7 @@ import numpy as np
 import streamdet
 from streamdet_plugins.behaviours.web.answers import Answers, SiteSign
 from streamdet_plugins.behaviours.web.payloads import commands_in
-from streamdet_plugins.behaviours.web.scripts import Scripts
+from streamdet_plugins.behaviours.web.scripts import SERVER_PAGE, Scripts
 from streamdet_plugins.behaviours.web.visits import Visits
 
 # Where the log has no sizes, so many posts count as one new answer.
@@ -33,7 +33,7 @@ class CommandsToScript(_Shell):
         command = commands_in(answer.query, asks)
         if not (found := command.is_not_null().to_numpy()).any():
             return found
-        key, size = records.key("entity", answer.target), records.number("bytes_in", missing=-1)
+        key, size = records.key("entity", script.target), records.number("bytes_in", missing=-1)
         is_new = self.sent.first(records, records.key(key, command), found)
         # A page that ignores its query answers every command alike.
         is_new &= self.sizes.first(records, records.key(key, size.astype(np.int64)), is_new) | (size < 0)
@@ -59,7 +59,7 @@ class PostsToLoneScript(_Shell):
         posts = script.is_script & script.is_lone & (records.text("method") == "POST").to_numpy()
         if not (posts := posts & ~visit.is_login_form).any():
             return np.asarray(posts)
-        key, size = records.key("entity", answer.target), records.number("bytes_in", missing=-1)
+        key, size = records.key("entity", script.target), records.number("bytes_in", missing=-1)
         is_new = self.sizes.first(records, records.key(key, size.astype(np.int64)), posts)
         is_suspect = script.follows_upload | script.is_sham_browser
         amount = np.where(size < 0, (posts & is_suspect) / _POSTS_PER_ANSWER, is_new)
@@ -87,3 +87,18 @@ class UploadedScript(_Shell):
 
     def prior_of(self, record: Mapping[str, Any]) -> float:
         return 1e-3 if record["value"] > 1 else 0.03
+
+
+class ScriptInUpload(SiteSign):
+    """A form that accepts a file which a server would run. Zeek logs the file's name."""
+
+    name, kinds, reported_as = "script_in_upload", ("http",), "web_shell"
+    stage, technique, prior = "persistence", "T1505.003", 1e-3
+    says = '{who} uploaded the script "{sent_files}" to {path}'
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        # Servers may run `a.php.jpg` too.
+        if not (sent := records.matches("sent_files", rf"(?i)\.(?:{SERVER_PAGE}|war)(?:$|[,.;%\\])")).any():
+            return sent
+        status = records.number("status")
+        return np.asarray(sent & (status >= 200) & (status < 400) & ~records.tracked(Visits).is_browsing)

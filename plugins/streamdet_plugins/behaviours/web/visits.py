@@ -13,6 +13,7 @@ _ASSET = r"(?i)\.(?:css|m?js|map|png|jpe?g|gif|ico|svg|webp|avif|woff2?|ttf|eot|
 _LOGIN_PATH = (
     r"(?i)^[^?]*(?:log-?[io]n|sign[-_]?in|auth(?:enticate)?\b|sessions?/?$|passw|xmlrpc|security_check)"
 )
+_PASSWORD_IN_QUERY = r"[?&](?i:pass(?:wd|word)?|pwd)=[^&]"
 _MISSING_STATUSES = (400, 403, 404, 405, 444)
 _UNAUTHORISED = 401
 
@@ -50,7 +51,7 @@ class Visits(streamdet.Tracker[Visit]):
         missing = page & np.isin(status, _MISSING_STATUSES)
         served = page & (status >= 200) & (status < 300)
         posted = (records.text("method") == "POST").to_numpy()
-        form = posted & records.matches("path", _LOGIN_PATH)
+        form = (posted & records.matches("path", _LOGIN_PATH)) | records.matches("path", _PASSWORD_IN_QUERY)
         login = (status == _UNAUTHORISED) | form
         new_miss, new_page = (
             self.missed.first(records, target, missing),

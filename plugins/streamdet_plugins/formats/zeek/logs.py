@@ -75,7 +75,7 @@ WITHOUT_CONNECTION = (
 OTHER = "other"
 _KINDS = {"conn": "flow", "dns": "dns", "http": "http", "ssl": "tls"}
 # Only signs read these kinds, so their records have no rank that a label could be tested against.
-_UNRANKED = ("smb", "rpc", "kerberos", "ntlm", "ldap", "ssh", "rdp", "vnc", "notice")
+_UNRANKED = ("smb", "rpc", "kerberos", "ntlm", "ldap", "ssh", "rdp", "vnc", "ftp", "notice")
 _USUAL = {
     **{"time": "ts", "src": "id.orig_h", "dst": "id.resp_h"},
     **{"src_port": "id.orig_p", "dst_port": "id.resp_p", "proto": "proto"},
