@@ -115,3 +115,9 @@ def test_a_json_log_without_a_meaning_never_alerts_on_an_outlier(cli, tmp_path, 
     (tmp_path / "some.log").write_text(text)
     result = cli("scan", tmp_path)
     assert (result.status, result.out) == (0, "")
+
+
+def test_zeek_s_known_hosts_are_no_table_but_a_log_with_more_to_say_is():
+    assert decode(json.dumps({"ts": T0, "host": CLIENT})).kinds == ["other"]
+    (kind,) = decode(json.dumps({"ts": T0, "host": CLIENT, "load": 3})).kinds
+    assert kind.startswith("table")

@@ -41,6 +41,8 @@ def _types(record: dict[str, Any]) -> dict[str, str]:
 
 def _is_zeek_s(record: dict[str, Any]) -> bool:
     keys = _types(record).keys()
+    if keys == {"ts", "host"}:  # all that known_hosts has
+        return True
     return not _MARKS.isdisjoint(keys) or any(marks <= keys for marks in zeek_logs.WITHOUT_CONNECTION)
 
 
