@@ -38,6 +38,8 @@ class Kind(WithCounters, Component):
     """Those that must see all its records, whether or not a behaviour asks."""
     is_relayed: ClassVar[bool] = False
     """The destination only passes things on, as a resolver does, and is not the peer."""
+    has_visitors: ClassVar[bool] = False
+    """Its sources are one server's clients, so the busiest of them is not taken for the user's network."""
 
     recent = Tally("10m", 1 << 17)
 

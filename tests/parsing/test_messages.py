@@ -147,9 +147,16 @@ def test_a_parser_in_one_file_finds_an_attack_across_a_restart(cli, tmp_path):
 
 
 def test_every_built_in_parser_passes_its_check(registry):
-    samples = {"packets": PACKET, "web_requests": REQUEST, "logins": GUESS}
+    samples = {
+        **{"packets": PACKET, "web_requests": REQUEST, "logins": GUESS},
+        "mail_logins": "dovecot: imap-login: Login: user=<ana>, method=PLAIN, rip=192.0.2.1, lip=10.0.0.1",
+        "ftp_logins": 'vsftpd[3]: [ana] OK LOGIN: Client "192.0.2.2"',
+        "accounts": "usermod[4]: add 'ana' to group 'sudo'",
+    }
     found = {name: check_message(cls, log_of(samples[name])) for name, cls in registry.messages.items()}
-    assert [fields["entity"] for (fields,) in found.values()] == ["203.0.113.1", "10.0.0.1", "203.0.113.1"]
+    assert [fields["entity"] for (fields,) in found.values()] == [
+        *("203.0.113.1", "10.0.0.1", "192.0.2.1", "192.0.2.2", "gw", "203.0.113.1")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from fixtures import make_state_v1_kinds
 from fixtures.make_state_v1 import ARCHIVE, PLACE, move
 from streamdet._commands.synthetic import SCANNER, SWEEPER
 from streamdet._engine.checkpoint.store import Store
+from streamdet._engine.settings import Span
 from streamdet._state import checkpoints
 from streamdet._state.database import visit
 from support.engine import batches_of, new_engine
@@ -60,6 +61,7 @@ def test_its_incidents_verdict_and_mute_can_be_read(cli, state):
 
 def test_watch_goes_on_from_it(cli, state, stores):
     logs = [Path("conn.log"), Path("auth.log")]
+    shared = logs[1].read_text().count("\n")
     for log in logs:
         append(log, Path(f"{log}.rest").read_bytes())
     append(logs[1], logs[1].read_bytes().splitlines()[-1].partition(b"sshd")[0] + b"cron: no login\n")
@@ -71,7 +73,8 @@ def test_watch_goes_on_from_it(cli, state, stores):
     assert "warming up" not in result.err
     assert list(stores[-1]._saved) == [], "these were saved, and nothing took them up"
     records = sum(not line.startswith("#") for log in logs for line in log.read_text().splitlines())
-    assert counts(state) == (records, records, 0)
+    # `login` goes on from a copy of what `syslog` had learned, so both kinds have those records behind them.
+    assert counts(state) == (records, records + shared, 0)
     alerts = [json.loads(line) for line in Path("alerts").read_text().splitlines()]
     # The first two were waiting for their sink, the scan is still one incident, and 10.9.9.9 is muted.
     assert {alert["entity"] for alert in alerts} == {SWEEPER, SCANNER, "10.9.0.1"}
@@ -104,7 +107,7 @@ def test_every_kind_counts_on_as_if_this_release_had_read_it_all(every_kind):
     assert upgraded.warm_up()["other"] == (400, 0)
     for log in set(Path().glob("*.log")) - {Path("eve.log")}:
         # Read from its start, auth.log has too few logins for the usual warm-up.
-        (earlier, rest), unbroken = rest_of(log), new_engine(warm_up=100)
+        (earlier, rest), unbroken = rest_of(log), new_engine(window=Span(100, "records"))
         unbroken.process(earlier)
         outcome = upgraded.process([rest])
         if log.name in UNRANKED:

@@ -1,23 +1,18 @@
-"""Made-up signs, and web logs that show them."""
+"""Runs a short log past the signs."""
 
-import streamdet
-from streamdet._commands.synthetic import HOUR, START
-from streamdet._engine.settings import Choice
-from support import logs
-
-DAY = 24 * HOUR
-HOST, PEER = "10.0.0.7", "203.0.113.9"
+from streamdet.testing import check_behaviour
+from support.engine import REGISTRY, replay
 
 
-def sign(name, prior, stage="control", **more):
-    """Shown by a request for /NAME."""
-    members = {"name": name, "kinds": "http", "prior": prior, "stage": stage, "technique": "T1071", **more}
-    members["says"] = f"{{who}} did {name} with {{peer}}"
-    members["measure"] = lambda self, records: records.text("path") == f"/{name}"
-    return Choice(type(name, (streamdet.Sign,), members))
+def sentence(name, log):
+    """What the sign says, once it has passed its contract: cutting the log or restarting changes nothing."""
+    return check_behaviour(REGISTRY.behaviours[name], log)
 
 
-def log(*requests):
-    """Each is (seconds, sign), with a host and a peer if they are not the usual ones."""
-    rows = [(START + at, *(*ends, *(HOST, PEER)[len(ends) :]), f"/{name}") for at, name, *ends in requests]
-    return logs.zeek_tsv("http", ["ts", "id.orig_h", "id.resp_h", "uri"], rows)
+def shown(log):
+    """The names of the signs that the log shows, whether or not they alert."""
+    return {hit.sign for outcome in replay(log).outcomes for found in outcome.hits for hit in found.hits}
+
+
+def alerts(log):
+    return [alert.summary for alert in replay(log).alerts]

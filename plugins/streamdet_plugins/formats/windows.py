@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import streamdet
-from streamdet.parsing import BatchMaker, JsonRows, Lines, SampledFormat, ZoneOptions, check_roles
+from streamdet.parsing import BatchMaker, JsonRows, Lines, SampledFormat, ZoneOptions, check_roles, pl
 from streamdet_plugins.formats.windows_events import DATA, FIELDS, is_wanted, login_cells
 
 # Each in NXLog, in Winlogbeat from version 7, in Winlogbeat before that, and in evtx_dump.
@@ -14,7 +14,6 @@ _HEADER = {
         "EventID",
         "winlog.event_id",
         "event_id",
-        "Event.System.EventID.#text",
         "Event.System.EventID",
     ),
     "Channel": ("Channel", "winlog.channel", "log_name", "Event.System.Channel"),
@@ -33,6 +32,7 @@ _HEADER = {
     ),
 }
 _PLACES = ("", "winlog.event_data.", "winlog.user_data.", "event_data.", "user_data.", "Event.EventData.")
+_QUALIFIED_ID = r'"EventID": ?\{(?:[^{}]|\{[^{}]*\})*"#text": ?"?([0-9]+)'
 _TELLING = ("EventID", "Channel", "Hostname")
 
 
@@ -42,12 +42,18 @@ def _paths(name: str) -> list[tuple[str, ...]]:
 
 
 def _keys(event: dict[str, Any]) -> list[str]:
-    return [".".join(path) for path, _ in JsonRows.leaves(event)]
+    return [".".join(path).removesuffix(".#text") for path, _ in JsonRows.leaves(event)]
 
 
 def _names(sample: list[str]) -> list[str]:
     seen = (key for event in JsonRows.objects(sample) for key in _keys(event))
     return list(dict.fromkeys([*_HEADER, *DATA, *FIELDS, *seen]))
+
+
+def _numbers(ids: pl.Series, lines: Lines) -> pl.Series:
+    """Where an id has qualifiers, evtx_dump writes an object in its place."""
+    numbers = ids.str.extract(r"^([0-9]+)$")
+    return numbers.fill_null(lines.text.str.extract(_QUALIFIED_ID)) if numbers.has_nulls() else numbers
 
 
 class Windows(SampledFormat):
@@ -76,6 +82,7 @@ class Windows(SampledFormat):
 
     def read(self, lines: Lines, parsed: streamdet.Parsed) -> None:
         lines, cells = self._rows.read(lines, parsed)
+        cells["EventID"] = _numbers(cells["EventID"], lines)
         is_event = cells["EventID"].is_not_null().to_numpy()
         parsed.rejections += lines.where(~is_event).rejected("no_event_id", "not a Windows event")
         wanted = is_wanted(cells)

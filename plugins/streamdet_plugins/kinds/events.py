@@ -49,7 +49,7 @@ class Tls(_ToSite):
 class Access(streamdet.Kind):
     """A request in a web server's own log."""
 
-    name = "access"
+    name, has_visitors = "access", True
     fields = {  # noqa: RUF012
         "referrer": ("referer", "referrer", "http_referer", "cs(Referer)"),
         "query_string": "cs-uri-query",
@@ -59,7 +59,7 @@ class Access(streamdet.Kind):
 class Syslog(streamdet.Kind):
     """A line of a system log that no message parser has made more of."""
 
-    name = "syslog"
+    name, has_visitors = "syslog", True
 
 
 class Other(streamdet.Kind):

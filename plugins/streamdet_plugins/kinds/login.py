@@ -8,7 +8,7 @@ import streamdet
 class Login(streamdet.Kind):
     """A login, a failed attempt, or a change to accounts, services or the log, as the host reports it."""
 
-    name = "login"
+    name, has_visitors = "login", True
     fields = (
         # `key`; `saved`, for a password that a program may try again by itself; or Windows' `network`.
         "credential",

@@ -111,7 +111,9 @@ class BatchRecords:
     @cached_property
     def _ends(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         said_local = [self.number(f"{end}_local") > 0 for end in ("src", "dst")]
-        return self._sides.classify(self._as_bytes("src"), self._as_bytes("dst"), *said_local)
+        return self._sides.classify(
+            self._as_bytes("src"), self._as_bytes("dst"), *said_local, by_share=not self._kind.has_visitors
+        )
 
     def _column(self, name: str) -> pl.Series | None:
         if name not in self._columns and name not in self._declared:

@@ -41,7 +41,13 @@ class Sides(Saved):
         return {"prefix_flows": self._prefix_flows}
 
     def classify(
-        self, sources: Text, destinations: Text, src_local: np.ndarray, dst_local: np.ndarray
+        self,
+        sources: Text,
+        destinations: Text,
+        src_local: np.ndarray,
+        dst_local: np.ndarray,
+        *,
+        by_share: bool = True,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Per record: the source is inside; the destination is; the destination is a multicast group."""
         src, dst = _parse(sources), _parse(destinations)
@@ -49,7 +55,8 @@ class Sides(Saved):
         if self._infer:
             src_inside |= src_local
             dst_inside |= dst_local
-            _infer_inside(self._prefix_flows, src, dst, src_inside, dst_inside)
+            if by_share:
+                _infer_inside(self._prefix_flows, src, dst, src_inside, dst_inside)
         elif self._foreign_flows is not None:
             self._doubt_home(self._foreign_flows + len(src), src_inside | dst_inside)
         return src_inside, dst_inside, _within(dst, self._groups)

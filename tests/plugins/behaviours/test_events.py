@@ -24,6 +24,7 @@ LOGS = {
         [
             *logs.messages(RNG, 1500),
             *logs.guesses("192.0.2.9", logs.LATE, 30),
+            *(row for n in range(9) for row in logs.guesses("192.0.2.8", logs.LATE + n, 1, f"user{n}")),
             (logs.LATE, "new", "news"),
         ]
     ),

@@ -34,7 +34,8 @@ SIZES = pytest.mark.parametrize("size", [1, 40])
     ],
 )
 def test_a_request_behind_another_tools_prefix(prefix, size):
-    assert decode((prefix + REQUEST) * size).meaning == decode(REQUEST * size).meaning
+    found, plain = decode((prefix + REQUEST) * size), decode(REQUEST * size)
+    assert (found.kinds, found.filled, found.rejected) == (["access"] * size, plain.filled, [])
 
 
 def test_lighttpd_has_the_site_in_place_of_the_ident():

@@ -8,7 +8,7 @@ from typing import Any
 import streamdet
 from streamdet.parsing import pl
 from streamdet_plugins.behaviours.login.attempts import Attempts, LoginSign
-from streamdet_plugins.behaviours.login.guesses import FEW_ACCOUNTS
+from streamdet_plugins.behaviours.login.guesses import FEW_ACCOUNTS, TRYING
 from streamdet_plugins.behaviours.login.sessions import does
 
 # The keys of computers and of the ticket service are random, and cannot be cracked.
@@ -38,7 +38,7 @@ class BorrowedAccounts(LoginSign):
     """One user who gives the passwords of many others."""
 
     name, kinds, theme = "borrowed_accounts", ("login",), "login"
-    stage, technique, tolerated, prior = "access", "T1110.003", FEW_ACCOUNTS, 1e-4
+    stage, technique, tolerated, prior = TRYING, "T1110.003", FEW_ACCOUNTS, 1e-4
     says = '{who} had "{actor}" try the credentials of {value} other accounts {when}, such as "{user}"'
     seen, accounts = streamdet.Seen("1d", 1 << 15), streamdet.Tally("10m", 1 << 14)
 

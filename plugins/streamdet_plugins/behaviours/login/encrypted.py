@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.login.guesses import BEYOND_A_PERSON
+from streamdet_plugins.behaviours.login.guesses import BEYOND_A_PERSON, TRYING
 from streamdet_plugins.behaviours.routine import Routine
 
 _PORTS = (22, 3389, 5900)
@@ -18,7 +18,7 @@ class RepeatedDesktopLogins(streamdet.Sign):
     """More Remote Desktop connections to one server than a person or a monitor opens."""
 
     name, kinds, reported_as, theme = "repeated_desktop_logins", ("rdp",), "password_guessing", "login"
-    stage, technique, tolerated, prior = "access", "T1110.001", BEYOND_A_PERSON, 1e-3
+    stage, technique, tolerated, prior = TRYING, "T1110.001", BEYOND_A_PERSON, 1e-3
     says = "{who} may be guessing passwords: it opened {value} Remote Desktop connections to {peer} {when}"
     opened, routine = streamdet.Tally("10m", 1 << 14), Routine()
 

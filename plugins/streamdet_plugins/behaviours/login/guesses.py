@@ -7,6 +7,7 @@ remembered for a month.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 
@@ -18,7 +19,11 @@ TYPOS = 4
 FORGETFUL = 8
 """Someone who has forgotten a password gives up by the third connection, at three tries to each."""
 BEYOND_A_PERSON = 20
+OWN_NAMES = 2
+"""A person who is unsure of their account's name tries no more than this."""
 FEW_ACCOUNTS = 4
+TRYING: Final = "discovery"
+"""The stage of attempts. It is not `access`, so that their case speaks again when one works."""
 
 
 @dataclass(frozen=True)

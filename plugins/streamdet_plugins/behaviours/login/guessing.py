@@ -7,11 +7,16 @@ import numpy as np
 
 import streamdet
 from streamdet_plugins.behaviours.login.attempts import Attempts, LoginSign, network_of
-from streamdet_plugins.behaviours.login.guesses import BEYOND_A_PERSON, FEW_ACCOUNTS, FORGETFUL, TYPOS
+from streamdet_plugins.behaviours.login.guesses import (
+    BEYOND_A_PERSON,
+    FEW_ACCOUNTS,
+    FORGETFUL,
+    OWN_NAMES,
+    TRYING,
+    TYPOS,
+)
 
 _SETTLED_S = 3 * 86400.0  # longer than a weekend, so that an account in daily use has been seen
-OWN_NAMES = 2
-"""A person who is unsure of their account's name tries no more than this."""
 
 
 def prior_of_break_in(guesses: float) -> float:
@@ -83,7 +88,7 @@ class GuessingInside(LoginSign):
     """An inside host that keeps guessing. The Internet's bots do so all day, and are no news."""
 
     name, reported_as, theme = "guessing_inside", "password_guessing", "login"
-    stage, technique, tolerated = "access", "T1110.001", FORGETFUL
+    stage, technique, tolerated = TRYING, "T1110.001", FORGETFUL
     says = "{who} may be guessing passwords: {value} failed logins, the latest on {peer}"
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
@@ -103,7 +108,7 @@ class Spraying(LoginSign):
     """An inside host that fails as one account after another."""
 
     name, reported_as, theme = "password_spraying", "password_guessing", "login"
-    stage, technique, tolerated, prior = "access", "T1110.003", FEW_ACCOUNTS, 1e-4
+    stage, technique, tolerated, prior = TRYING, "T1110.003", FEW_ACCOUNTS, 1e-4
     says = '{who} may be spraying passwords: it failed as {value} accounts, such as "{user}" on {peer}'
 
     def measure(self, records: streamdet.Records) -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.login.guesses import BEYOND_A_PERSON, TYPOS
-from streamdet_plugins.behaviours.login.guessing import OWN_NAMES, prior_of_break_in
+from streamdet_plugins.behaviours.login.guesses import BEYOND_A_PERSON, OWN_NAMES, TRYING, TYPOS
+from streamdet_plugins.behaviours.login.guessing import prior_of_break_in
 from streamdet_plugins.behaviours.routine import Routine
 from streamdet_plugins.behaviours.web.answers import Answers, SiteSign
 from streamdet_plugins.behaviours.web.doors import Doors
@@ -70,7 +70,7 @@ class WebGuessing(SiteSign):
     """Attempts to log in, faster than anyone types, in a log that may hold little else."""
 
     name, reported_as, theme = "web_guessing", "password_guessing", "login"
-    stage, technique, tolerated, prior = "access", "T1110.001", 2 * BEYOND_A_PERSON, 1e-3
+    stage, technique, tolerated, prior = TRYING, "T1110.001", 2 * BEYOND_A_PERSON, 1e-3
     says = "{who} may be guessing passwords: {value} login attempts {when}, at {path}"
     routine = Routine()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.login.guesses import NOTHING, SUCCESS, Guesses
+from streamdet_plugins.behaviours.login.guesses import NOTHING, OWN_NAMES, SUCCESS, Guesses
 from streamdet_plugins.behaviours.web.answers import Answers
 from streamdet_plugins.behaviours.web.visits import Visits
 
@@ -37,7 +37,8 @@ class Doors(streamdet.Tracker[Door]):
         door = records.key(visit.key, answer.target, "method")
         form = visit.is_login_form
         refused = visit.is_login & np.isin(status, _REFUSED)
-        passed = (status >= 200) & (status < 400) & (self.tried.add(records, door, refused).value > 0)
+        tried = self.tried.add(records, door, refused).value
+        passed = (status >= 200) & (status < 400) & (tried > 0)
         # A form that is shown again has failed, and one that sends its visitor on has not.
         shown_again, sent_on = form & (status == 200), form & np.isin(status, _REDIRECTED)
         guesses, once, never = np.zeros(len(records)), np.ones(len(records)), np.zeros(len(records), bool)
@@ -50,12 +51,16 @@ class Doors(streamdet.Tracker[Door]):
             guesses = np.maximum(guesses, guessed.guesses * succeeded)
         named = refused & (records.text("user") != "").to_numpy()
         is_new_name = self.named.first(records, records.key(door, "user"), named)
+        names = self.names.add(records, door, is_new_name).value.round()
+        is_first = self.admitted.first(records, door, passed)
+        # A saved password has one name, so these were guesses however slowly they came.
+        guesses = np.maximum(guesses, tried.round() * (is_first & (names > OWN_NAMES)))
         failed = visit.is_login & ~passed
         return Door(
             form,
             failed & ~visit.is_browsing,
             self.unanswered.add(records, visit.key, failed - _CHALLENGES * passed.astype(float)),
             guesses * ~visit.is_browsing,
-            self.names.add(records, door, is_new_name).value.round(),
-            self.admitted.first(records, door, passed),
+            names,
+            is_first,
         )

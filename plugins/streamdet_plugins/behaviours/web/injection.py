@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
+from streamdet_plugins.behaviours.login.guesses import TRYING
 from streamdet_plugins.behaviours.routine import Routine
 from streamdet_plugins.behaviours.web.answers import Answers, SiteSign
 from streamdet_plugins.behaviours.web.payloads import SYSTEM_FILE, TRAVERSAL, attacks_in, decoded
@@ -40,13 +41,8 @@ class Payloads(streamdet.Tracker[np.ndarray]):
 class InjectionAnswered(SiteSign):
     """Attacks that each got an answer of its own, so that the site seems to act on them."""
 
-    name, reported_as, theme, stage, technique = (
-        "injection_answered",
-        "injection",
-        "injection",
-        "access",
-        "T1190",
-    )
+    name, reported_as, theme = "injection_answered", "injection", "injection"
+    stage, technique = "access", "T1190"
     says = "{who} got {value} unusual answer{s} to attacks {when}, such as {status} to {attack} in {path}"
     answered = streamdet.Tally("1h", 1 << 14)
 
@@ -70,13 +66,8 @@ class InjectionAnswered(SiteSign):
 class InjectionAttempts(SiteSign):
     """Many different attacks: any from inside, and from outside those that reach something."""
 
-    name, reported_as, theme, stage, technique = (
-        "injection_attempts",
-        "injection",
-        "injection",
-        "access",
-        "T1190",
-    )
+    name, reported_as, theme = "injection_attempts", "injection", "injection"
+    stage, technique = TRYING, "T1190"
     tolerated, prior = 10, 1e-3
     says = "{who} sent {value} attacks {when}, such as {attack} in {path}"
     attempts, routine = streamdet.Tally("1h", 1 << 14), Routine()

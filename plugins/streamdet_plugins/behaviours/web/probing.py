@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.login.guesses import TYPOS
+from streamdet_plugins.behaviours.login.guesses import TRYING, TYPOS
 from streamdet_plugins.behaviours.routine import Routine
 from streamdet_plugins.behaviours.web.doors import Doors
 from streamdet_plugins.behaviours.web.visits import Visit, Visits, WebBehaviour
 
 # A crawler meets dead links among many live ones.
 _MISSES_CANCELLED_BY_A_PAGE = 0.25
-_CREATED, _MISSES_CANCELLED_BY_A_FILE = 201, 2
+_WRITES, _MISSES_CANCELLED_BY_A_WRITE = ("PUT", "DELETE", "MKCOL"), 4
 
 
 def net_misses(visit: Visit) -> np.ndarray:
@@ -26,14 +26,15 @@ class MissingPaths(WebBehaviour):
     name, reported_as, theme, tolerated = "missing_paths", "path_probing", "scan", 10
     stage, technique = "discovery", "T1595.003"
     says = "{who} probed {value} paths that are missing or refused {when}, such as {path}"
-    misses, stored = streamdet.Tally("1h"), streamdet.Tally("1h", 1 << 14)
+    misses, writes = streamdet.Tally("1h"), streamdet.Tally("1h", 1 << 14)
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         visit = records.tracked(Visits)
         misses = self.misses.add(records, visit.key, net_misses(visit)).where(visit.is_missing)
-        # A client that syncs files asks whether each is there before it stores it.
-        stored = self.stored.add(records, visit.key, records.number("status") == _CREATED).value
-        records.note(is_syncing=_MISSES_CANCELLED_BY_A_FILE * stored > misses.value)
+        # A client that syncs files meets many that are not there yet, or not any more.
+        wrote = visit.is_served & records.text("method").is_in(_WRITES).to_numpy()
+        writes = self.writes.add(records, visit.key, wrote).value
+        records.note(is_syncing=_MISSES_CANCELLED_BY_A_WRITE * writes > misses.value)
         return misses
 
     def needs_company(self, record: Mapping[str, Any]) -> bool:
@@ -44,7 +45,7 @@ class LoginRequests(WebBehaviour):
     """Posts to a login page, and requests that were refused for want of a password."""
 
     name, reported_as, theme, tolerated = "login_requests", "password_guessing", "login", 12
-    stage, technique = "access", "T1110"
+    stage, technique = TRYING, "T1110"
     says = "{who} may be guessing passwords: {value} login attempts {when}, at {path}"
     attempts, routine = streamdet.Tally("1h"), Routine()
 

@@ -1,6 +1,7 @@
 """Web shells: a script that one client gives commands to."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from streamdet_plugins.behaviours.web.visits import Visits
 
 # Where the log has no sizes, so many posts count as one new answer.
 _POSTS_PER_ANSWER = 3
+# Folders that the server may write to, and that hold no code.
+_AMONG_DATA = r"(?i)^[^?]*/(?:uploads?|images?|img|media|files|attachments?|te?mp|cache|static)/"
 
 
 class _Shell(SiteSign):
@@ -38,7 +41,9 @@ class CommandsToScript(_Shell):
         # A page that ignores its query answers every command alike.
         is_new &= self.sizes.first(records, records.key(key, size.astype(np.int64)), is_new) | (size < 0)
         records.note(file=answer.file, shell_command=command, is_lone=script.is_lone & script.is_script)
-        return self.commands.add(records, key, is_new).where(is_new)
+        commands = self.commands.add(records, key, is_new).where(is_new)
+        # A sign is told again when its value doubles, which a second command must do in spite of fading.
+        return replace(commands, value=commands.value.round())
 
     def prior_of(self, record: Mapping[str, Any]) -> float:
         if record["value"] < 2:
@@ -61,7 +66,7 @@ class PostsToLoneScript(_Shell):
             return np.asarray(posts)
         key, size = records.key("entity", script.target), records.number("bytes_in", missing=-1)
         is_new = self.sizes.first(records, records.key(key, size.astype(np.int64)), posts)
-        is_suspect = script.follows_upload | script.is_sham_browser
+        is_suspect = script.follows_upload | script.is_sham_browser | records.matches("path", _AMONG_DATA)
         amount = np.where(size < 0, (posts & is_suspect) / _POSTS_PER_ANSWER, is_new)
         records.note(file=answer.file, is_out_of_place=is_suspect | script.is_late)
         return np.asarray(self.answers.add(records, key, amount).value.round() * posts)
