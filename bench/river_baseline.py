@@ -7,6 +7,7 @@ import csv
 import gzip
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -32,6 +33,22 @@ def flow_features(
         "tcp": proto == "tcp",
         "udp": proto == "udp",
     }
+
+
+class Context:
+    """What a competent user adds for detection: whether a flow failed, and how rare its port has been.
+
+    The script goes without, so that speed is compared with river at its fastest.
+    """
+
+    def __init__(self) -> None:
+        self._ports: Counter[tuple[float, str]] = Counter()
+        self._flows = 0
+
+    def features(self, failed: bool, dst_port: float, proto: str) -> dict[str, float]:
+        self._ports[dst_port, proto] += 1
+        self._flows += 1
+        return {"failed": float(failed), "port_rarity": math.log(self._flows / self._ports[dst_port, proto])}
 
 
 def scores(records: Iterable[dict[str, float]], seed: int = 0) -> Iterator[float]:

@@ -50,19 +50,21 @@ class Loaded:
         for batch in self.batches:
             outcome = engine.process([batch])
             (scored_batch,) = outcome.scored
-            lines = {one.alert.id: one.line for judged in scored_batch.evidence for one in judged.findings}
-            alerts += [(seen + int(np.searchsorted(batch.lines, lines[a.id])), a) for a in outcome.alerts]
+            spoken = (update for update in outcome.updates if update.spoken)
+            alerts += [(seen + int(np.searchsorted(batch.lines, one.line)), one.alert) for one in spoken]
             surprises.append(scored_batch.surprises())
             seen += len(batch)
         return Run(np.concatenate(surprises), alerts, [alert.entity for alert in engine.top(_PLACES_LISTED)])
 
     def river(self, seed: int) -> np.ndarray:
-        records = (record for batch in self.batches for record in _river_records(batch))
+        context = river_baseline.Context()
+        records = (record for batch in self.batches for record in _river_records(batch, context))
         return np.fromiter(river_baseline.scores(records, seed), float)
 
 
-def _river_records(batch: Batch) -> Iterator[dict[str, float]]:
+def _river_records(batch: Batch, context: river_baseline.Context) -> Iterator[dict[str, float]]:
     if batch.table is not None:
         return batch.table.iter_rows(named=True)
     amounts = (pl.col(name).fill_null(0).clip(0) for name in _RIVER_FIELDS)
-    return (river_baseline.flow_features(*row) for row in batch.fields.select(*amounts, "proto").iter_rows())
+    rows = batch.fields.select(*amounts, "proto", pl.col("failed").fill_null(False)).iter_rows()
+    return (river_baseline.flow_features(*row) | context.features(failed, *row[-2:]) for *row, failed in rows)

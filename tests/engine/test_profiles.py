@@ -8,6 +8,7 @@ from support.engine import DEFAULTS, new_engine, replay
 from support.signs import DAY, HOST, PEER, log, sign
 
 SIGNS = [sign(name, prior) for name, prior in {"a": 0.3, "b": 0.3, "c": 0.05, "d": 0.3}.items()]
+SIGNS.append(sign("e", 0.005, learns=False))
 
 
 def history(mixtures, channels=600):
@@ -31,13 +32,13 @@ def weigh(mixtures, shown, detectors=DEFAULTS, verdicts=(), restart=False):
     return next(alert for alert in engine.top(40) if alert.entity == HOST)
 
 
-def test_a_new_mixture_of_usual_signs_weighs_more_also_after_a_restart():
-    mixtures = ["b", "d"] * 12 + ["c"]
-    plain, ranked = (weigh(mixtures, "bcd", detectors) for detectors in (["scan"], DEFAULTS))
+def test_a_mixture_that_is_new_to_the_site_weighs_more_also_after_a_restart():
+    mixtures = ["a"] * 12 + ["b", "d"] * 5 + ["c"]
+    plain, ranked = (weigh(mixtures, "be", detectors) for detectors in (["scan"], DEFAULTS))
     assert plain.detectors.keys() == {"signs"}
     assert ranked.detectors.keys() == {"signs", "ocsvm", "hst", "tail"}
     assert plain.surprise < ranked.surprise <= plain.surprise + 1
-    assert weigh(mixtures, "bcd", restart=True) == ranked
+    assert weigh(mixtures, "be", restart=True) == ranked
 
 
 def test_a_mixture_that_many_hosts_show_weighs_less():

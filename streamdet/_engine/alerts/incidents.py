@@ -24,6 +24,7 @@ _MAX_INCIDENTS = 10_000
 _MAX_EPISODES_PER_INCIDENT = 64
 _MAX_SAVED = 500
 _MOMENT_S = 1800.0
+_CASE_CALM_S = 86400.0  # an infected desktop is switched off overnight
 _MUCH_WORSE = 7.0
 _LEAST_EVIDENCE_TO_WORSEN = 8.0
 
@@ -111,7 +112,9 @@ class Incidents:
     def _case_of(self, finding: Finding) -> Incident | None:
         """Whatever the detectors find on a host that has an open case is part of it."""
         one = self._by_topic.get((CASE, finding.alert.entity)) if finding.kind != CASE else None
-        is_open = one and self.now - one.heard_at <= CALM_S and not self.is_muted(one.opening, one.fields)
+        is_open = (
+            one and self.now - one.heard_at <= _CASE_CALM_S and not self.is_muted(one.opening, one.fields)
+        )
         return one if is_open else None
 
     def _seen_in_another_kind(self, finding: Finding) -> Incident | None:

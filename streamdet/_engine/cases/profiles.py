@@ -25,6 +25,7 @@ MAX_CHANGE = 1.0
 
 _LEAST_CHANNELS = 64
 _MOST_CHANNELS = 2048
+_USUAL_CHANNELS = 3
 _OTHER = "other_signs"
 
 Profile = dict[str, float]
@@ -99,8 +100,9 @@ class Profiles:
         """Half the way from the channel's weight to its fused rank."""
         # The rank is among channels, and a weight among hosts' days.
         rarity = float(found.fused[0]) - math.log10(max(len(self._window) / self._host_days, 1))
-        # Past the strangest in the window, a rank only says "at least so rare".
-        is_usual = found.fused[0] < math.log10(len(ensemble.reference))
+        # A low rank may come from other mixtures that are as strange, which excuse nothing.
+        themes = profile_of(channel).keys()
+        is_usual = sum(themes <= one.keys() for one in self._window) >= _USUAL_CHANNELS
         least = -MAX_CHANGE if is_usual and channel.entries[0].hit.rate_key else 0.0
         # That it is rare here, the site's rates may have said already. That it is like an attack is news.
         taught = (found.detectors[one.name][0] for one in ensemble.members if one.attacks is not None)

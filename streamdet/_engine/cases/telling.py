@@ -94,5 +94,6 @@ def _summary(channels: Sequence[Channel]) -> str:
     if rest:
         more = next((hits[0] for hits in rest if hits[0].stage != first.stage), rest[0][0])
         own = more.summary.removeprefix(f"{more.host} ")
-        summary += f". It also {own}" if more.clause and own != more.summary else f". Also, {more.summary}"
+        also = f"is also {own.removeprefix('is ')}" if own.startswith("is ") else f"also {own}"
+        summary += f". It {also}" if more.clause and own != more.summary else f". Also, {more.summary}"
     return summary

@@ -97,7 +97,7 @@ class RarePeer(ChannelSign):
     """A domain with no host names, which hardly anyone else here uses; or a peer that is new to the site."""
 
     name, kinds, technique, prior, rated_by = "rare_peer", CALLS, "T1583.001", 0.15, ("ending",)
-    says = "{who} used {peer}, which hardly anyone else here does"
+    says = "{who} is about the only host that uses {peer}"
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
         channel = records.tracked(Channels)
@@ -114,7 +114,7 @@ class RarePeer(ChannelSign):
         return self.prior / (2 if record["is_new"] else 1) / (3 if is_recent_ending else 1)
 
     def sentence(self, record: Mapping[str, Any]) -> str:
-        return "{who} became the first host here to use {peer}" if record["is_new"] else self.says
+        return "{who} is the first host here to use {peer}" if record["is_new"] else self.says
 
 
 def is_in_use(records: streamdet.Records) -> np.ndarray:

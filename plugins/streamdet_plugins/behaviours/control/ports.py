@@ -16,6 +16,7 @@ COMMON_PORTS = (
     *(1883, 5222, 5223, 5228, 8883),  # push messages
     *(554, 1935, 5060, 5061, *range(3478, 3498), *range(19302, 19310)),  # streams and calls
 )
+_A_FEW_PORTS = 8
 _LARGE_PING = 200
 _SPARE_WEB_PORTS = (8000, 8080, 8443)
 # Telnet, RPC, NetBIOS, SMB and IRC.
@@ -35,12 +36,20 @@ class UncommonPort(ChannelSign):
     name, kinds, theme, technique = "uncommon_port", FLOWS, "port", "T1571"
     prior, rated_by = 0.05, ("proto",)
     says = "{who} used {peer} on uncommon {port}"
+    called, ports = streamdet.Seen("1d", 1 << 16), streamdet.Tally("1d")
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
-        port = records.number("dst_port")
-        return np.asarray(is_in_use(records) & (port > 0) & ~np.isin(port, COMMON_PORTS) & ~records.to_inside)
+        port, is_on = records.number("dst_port"), records.tracked(Channels).is_on
+        is_uncommon = is_on & (port > 0) & ~np.isin(port, COMMON_PORTS) & ~records.to_inside
+        is_new = self.called.first(records, records.key("src", "dst_port"), is_uncommon)
+        records.note(ports=self.ports.add(records, records.key("src"), is_new).value)
+        return np.asarray(is_uncommon & is_in_use(records))
 
     def alone_prior(self, record: Mapping[str, Any]) -> float:
+        """A peer-to-peer program calls any port."""
+        return float(self._prior_of_port(record) * max(record["ports"] / _A_FEW_PORTS, 1) ** 2)
+
+    def _prior_of_port(self, record: Mapping[str, Any]) -> float:
         if record.get("proto") == "udp" or record["dst_port"] in _SPARE_WEB_PORTS:
             return 0.2  # calls, games and web services pick such ports
         is_outdated = record["dst_port"] in _PORTS_THAT_SHOULD_STAY_INSIDE or "irc" in record.get(
