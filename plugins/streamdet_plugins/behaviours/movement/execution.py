@@ -65,7 +65,7 @@ class RemoteMethod(_Execution):
     def measure(self, records: streamdet.Records) -> np.ndarray:
         asks = records.tracked(NamedCalls).are("ExecQuery|CreateInstanceEnum")
         queries = self.queries.add(records, records.key("src", "dst"), asks).value
-        return np.asarray(super().measure(records)) & (queries <= _INVENTORY_QUERIES)
+        return np.where(queries <= _INVENTORY_QUERIES, np.asarray(super().measure(records)), False)
 
 
 class PrinterDriver(_Execution):
