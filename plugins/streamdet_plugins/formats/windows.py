@@ -52,7 +52,7 @@ def _names(sample: list[str]) -> list[str]:
 
 def _numbers(ids: pl.Series, lines: Lines) -> pl.Series:
     """Where an id has qualifiers, evtx_dump writes an object in its place."""
-    numbers = ids.str.extract(r"^([0-9]+)$")
+    numbers = ids.str.extract(r"^([0-9]+)(?:\.0+)?$")
     return numbers.fill_null(lines.text.str.extract(_QUALIFIED_ID)) if numbers.has_nulls() else numbers
 
 

@@ -100,10 +100,6 @@ SIGNS = {
     ),
     "guessing_inside": (syslog(guesses(INSIDER, START, 40)), "may be guessing passwords: 36 failed logins"),
     "password_spraying": (windows.log(failure(n, f"user{n}") for n in range(7)), "it failed as 5 accounts"),
-    "repeated_desktop_logins": (
-        zeek("rdp", 3389, "cookie result", [(n, "admin", "encrypted") for n in range(25)]),
-        f"opened 21 Remote Desktop connections to {SERVER}",
-    ),
     "session_after_tries": (
         flows(ending_in((9000, 80000), (1500, 2500))),
         f"had a session with {SERVER} on port 22 after 30 short tries",
@@ -264,7 +260,6 @@ HARMLESS = {
     "an ordinary group": as_root(("usermod", "add 'eve' to group 'audio'")),
     "a look at a file's owner": as_root(sudo("/bin/ls -l /etc/shadow")),
     "tickets for computers": tickets(f"WS{n}$" for n in range(20)),
-    "a monitor of Remote Desktop": zeek("rdp", 3389, "cookie", [(60 * n, "-") for n in range(100)]),
     "a client that has had sessions": flows([(-9, 9000, 80000), *ending_in((9000, 80000), (1500, 2500))]),
     "a scan of host keys": zeek("ssh", 22, "auth_success auth_attempts", ending_in(("true", 1), ("-", 0))),
 }

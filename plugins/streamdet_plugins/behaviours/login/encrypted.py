@@ -6,25 +6,11 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet_plugins.behaviours.login.guesses import BEYOND_A_PERSON, TRYING
-from streamdet_plugins.behaviours.routine import Routine
+from streamdet_plugins.behaviours.login.guesses import BEYOND_A_PERSON
 
 _PORTS = (22, 3389, 5900)
 # A handshake and a few refused passwords take half of the first. Real use soon passes the second.
 _TRY_BYTES, _SESSION_BYTES = 10_000, 20_000
-
-
-class RepeatedDesktopLogins(streamdet.Sign):
-    """More Remote Desktop connections to one server than a person or a monitor opens."""
-
-    name, kinds, reported_as, theme = "repeated_desktop_logins", ("rdp",), "password_guessing", "login"
-    stage, technique, tolerated, prior = TRYING, "T1110.001", BEYOND_A_PERSON, 1e-3
-    says = "{who} may be guessing passwords: it opened {value} Remote Desktop connections to {peer} {when}"
-    opened, routine = streamdet.Tally("10m", 1 << 14), Routine()
-
-    def measure(self, records: streamdet.Records) -> streamdet.Count:
-        opened = self.opened.add(records, records.key("src", "dst"))
-        return opened.where(~self.routine.covers(records, opened.value / self.tolerated))
 
 
 class SessionAfterTries(streamdet.Sign):

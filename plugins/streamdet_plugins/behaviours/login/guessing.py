@@ -47,6 +47,10 @@ class LoginAfterGuessing(LoginSign):
     def sentence(self, record: Mapping[str, Any]) -> str:
         says = self.says if "user" in record else self.says.replace(' as "{user}"', "")
         several = "user" in record and record["accounts_tried"] > 1
+        if (
+            several and record["accounts_tried"] > record["value"]
+        ):  # a gateway's failures have been shared out
+            return says.replace("{value} failed attempts", "failing as about {accounts_tried:count} accounts")
         return _hedged(says, record) + " on {accounts_tried:count} accounts" * bool(several)
 
 
