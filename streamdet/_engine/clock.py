@@ -60,13 +60,17 @@ class Clock(Saved):
 
     def advance(self, times: np.ndarray) -> np.ndarray:
         """The clock at each row, given event times that may be NaN."""
-        readings = np.empty(len(times))
-        _advance(self._state, times, readings)
-        return readings
+        return self.advance_with_leaps(times)[0]
+
+    def advance_with_leaps(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Also the clock if each leap forward counted at once, by which a burst after a lull is timed."""
+        readings, leaps = np.empty(len(times)), np.zeros(len(times))
+        _advance(self._state, times, readings, leaps)
+        return readings, readings + leaps
 
 
 @kernel
-def _advance(state: np.ndarray, times: np.ndarray, readings: np.ndarray) -> None:
+def _advance(state: np.ndarray, times: np.ndarray, readings: np.ndarray, leaps: np.ndarray) -> None:
     for row in range(len(times)):
         time = times[row]
         step = time - state[_LATEST]
@@ -93,3 +97,5 @@ def _advance(state: np.ndarray, times: np.ndarray, readings: np.ndarray) -> None
                 state[_NOW] += step
                 state[_LATEST] = time
         readings[row] = state[_NOW]
+        if time > state[_LATEST]:
+            leaps[row] = min(time - state[_LATEST], _MAX_STEP_S)

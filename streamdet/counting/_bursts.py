@@ -25,7 +25,7 @@ def add_to_burst(table: np.ndarray, key: int, now: float, amount: float, count: 
             return 0.0, 0.0
         return table[slot, _TOTAL], table[slot, TOUCHED] - table[slot, _BEGAN]
     slot, idle = touch(table, key, now)
-    if idle > _PAUSE_S:
+    if idle > _PAUSE_S or now < table[slot, _BEGAN]:  # it began with a record from the future
         table[slot, _TOTAL], table[slot, _PEAK], table[slot, _PEAK_BEFORE] = 0.0, 0.0, 0.0
         table[slot, _BEGAN], table[slot, _STEP_BEGAN] = now, now
     elif now - table[slot, _STEP_BEGAN] > _STEP_S:

@@ -50,8 +50,11 @@ class Tally(Saved):
         amounts, out = _column(records, amount, np.float64), np.zeros((3, len(records.clock)))
         amounts[~np.isfinite(amounts)] = 0
         if self._sums.is_used or amounts.any():
-            keys = _keys(records, key)
-            add_up(self._sums.rows, self._bursts.rows, keys, records.clock, amounts, self._memory_s, out)
+            keys, clocks = (
+                _keys(records, key),
+                (records.clock, getattr(records, "burst_clock", records.clock)),
+            )
+            add_up(self._sums.rows, self._bursts.rows, keys, *clocks, amounts, self._memory_s, out)
         return Count(out[0], self._memory_s, out[1], out[2])
 
     def parts(self) -> Mapping[str, Saved]:

@@ -18,6 +18,7 @@ def add_up(
     bursts: np.ndarray,
     keys: np.ndarray,
     clock: np.ndarray,
+    burst_clock: np.ndarray,
     amounts: np.ndarray,
     memory_s: float,
     out: np.ndarray,
@@ -35,7 +36,7 @@ def add_up(
         else:
             total = table[slot, FIRST_COLUMN] * math.exp((table[slot, TOUCHED] - now) / memory_s)
         out[0, row] = total
-        out[1, row], out[2, row] = add_to_burst(bursts, keys[row], now, amount, total)
+        out[1, row], out[2, row] = add_to_burst(bursts, keys[row], burst_clock[row], amount, total)
 
 
 @kernel

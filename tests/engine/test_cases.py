@@ -5,7 +5,7 @@ import pytest
 from streamdet._commands.synthetic import HOUR, START
 from streamdet._engine.models.verdicts import Verdict
 from support.engine import new_engine, replay
-from support.signs import DAY, HOST, PEER, log, sign
+from support.made_up_signs import DAY, HOST, PEER, log, sign
 
 SIGNS = [sign("a", 0.02), sign("b", 0.02), sign("twin", 0.02, theme="a"), sign("grave", 1e-5)]
 SIGNS += [sign("fetch", 0.001, "delivery"), sign("call", 0.001), sign("always", 1e-5, learns=False)]

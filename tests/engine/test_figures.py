@@ -1,11 +1,13 @@
 """What an incident tells is what the log holds."""
 
 from dataclasses import replace
+from random import Random
 
 import pytest
 
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import HOUR, START, SWEEPER, UPLOADER, Flow
+from support import logs
 from support.engine import replay
 
 OFFICE = synthetic.ordinary(hours=5, hosts=10)
@@ -51,3 +53,14 @@ def test_scan_and_the_state_directory_agree_also_across_a_restart(cli, tmp_path)
     for (incident,) in (cli("incidents", "--json", *state).rows, cli("scan", log).rows):
         assert " 400 hosts " in incident["summary"]
         assert incident["reasons"][0]["value"] == 400
+
+
+@pytest.mark.parametrize("lull_s", [2 * HOUR, 30 * HOUR])
+def test_a_burst_after_a_lull_is_counted_and_timed_from_its_own_first_record(lull_s):
+    rng = Random(0)
+    rows = [
+        (START + lull_s + n, "10.0.0.7", f"{logs.gibberish(rng, 12)}.com", "A", "NXDOMAIN") for n in range(60)
+    ]
+    alert, *_ = replay(logs.zeek_dns([(START, "10.0.0.8", "a.example", "A", "NOERROR"), *rows])).alerts
+    seconds = round(alert.time - START - lull_s)
+    assert f" {seconds + 1} that do not exist in {seconds} s" in alert.summary

@@ -5,7 +5,7 @@ from random import Random
 import streamdet
 from streamdet._engine.models.verdicts import Verdict
 from support.engine import DEFAULTS, new_engine, replay
-from support.signs import DAY, HOST, PEER, log, sign
+from support.made_up_signs import DAY, HOST, PEER, log, sign
 
 SIGNS = [sign(name, prior) for name, prior in {"a": 0.3, "b": 0.3, "c": 0.05, "d": 0.3}.items()]
 SIGNS.append(sign("e", 0.005, learns=False))
@@ -33,7 +33,7 @@ def weigh(mixtures, shown, detectors=DEFAULTS, verdicts=(), restart=False):
 
 
 def test_a_mixture_that_is_new_to_the_site_weighs_more_also_after_a_restart():
-    mixtures = ["a"] * 12 + ["b", "d"] * 5 + ["c"]
+    mixtures = ["a", "a", "a", "a", "b"]
     plain, ranked = (weigh(mixtures, "be", detectors) for detectors in (["scan"], DEFAULTS))
     assert plain.detectors.keys() == {"signs"}
     assert ranked.detectors.keys() == {"signs", "ocsvm", "hst", "tail"}

@@ -112,8 +112,9 @@ class FeatureSet:
             self._seen + np.arange(size) if position is None else position,
             self._seen + size,
         )
-        clock = self._clock.advance(times_of(batch))
+        clock, burst_clock = self._clock.advance_with_leaps(times_of(batch))
         records = BatchRecords(batch, clock, position, self.kind, self._sides, self._tracker, self._declared)
+        records.burst_clock = burst_clock
         records.is_early[: max(early, 0)] = True
         entities, by_feature = records.entities, np.empty((len(self.features), size), np.float32)
         if self.table:

@@ -38,6 +38,7 @@ class BatchRecords:
     ) -> None:
         """`declared` are the fields that may be asked for though this log lacks them."""
         self.kind, self.clock, self.position = batch.kind, clock, position
+        self.burst_clock = clock
         self.is_early = np.zeros(len(clock), bool)
         self.is_relayed = kind.is_relayed
         self.notes: dict[str, Any] = {}

@@ -39,6 +39,11 @@ def shell_in_one_connection(sensor, at, host, peer):
     sensor.connect(at, host, peer, 5151, duration=2 * HOUR, sent=9_000_000, got=40_000)
 
 
+def heartbeat_to_a_lone_domain(sensor, at, host, peer):
+    sensor.look_up(at, host, "implant.org", peer)
+    sensor.connect(at + 1, host, peer, 7171, duration=600, sent=2000, got=900, packets=90, packets_back=90)
+
+
 def disguised_program(sensor, at, host, peer):
     sensor.http(at, host, peer, "pictures.example.net", "/cat.png", content=PROGRAM)
 
@@ -76,6 +81,7 @@ ATTACKS = {
     self_signed_on_an_odd_port: "T1587.003",
     dead_server: "T1008",
     shell_in_one_connection: "T1571",
+    heartbeat_to_a_lone_domain: "T1071",
     disguised_program: "T1105",
     program_from_a_bare_address: "T1105",
     upload_to_a_lone_domain: "T1041",

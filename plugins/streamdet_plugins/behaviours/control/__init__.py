@@ -3,7 +3,8 @@
 from streamdet_plugins.behaviours.control import calls, dns, peers, ports, requests
 
 SIGNS = (
-    *(calls.SteadyCalls, calls.PersistentCalls, calls.SameSize, calls.DeadServer, calls.LongConnection),
+    *(calls.SteadyCalls, calls.PersistentCalls, calls.SameSize, calls.DeadServer),
+    *(calls.LongConnection, calls.Heartbeat),
     *(peers.BareAddress, peers.NoServerName, peers.Unresolved, peers.RarePeer),
     *(peers.SelfSignedServer, peers.MisnamedCertificate),
     *(ports.UncommonPort, ports.WrongProtocol, ports.UnknownProtocol, ports.PingTunnel),

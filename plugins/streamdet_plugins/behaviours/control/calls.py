@@ -14,6 +14,8 @@ _LEAST_SPAN_S = 300  # a page that refreshes itself is closed again
 _CALLS_PER_BEAT = 3
 _LEAST_CALLS = 10
 _A_VISIT_MINUTES = 15
+# A message a minute, its answer and their acknowledgements; and a size at which little is said.
+_HEARTBEAT_GAP_S, _HEARTBEAT_BYTES = 15, 200
 
 
 class SteadyCalls(ChannelSign):
@@ -96,3 +98,25 @@ class LongConnection(ChannelSign):
     def measure(self, records: streamdet.Records) -> np.ndarray:
         duration = records.number("duration")
         return np.asarray(duration * (is_answered(records) & (duration > 1800)))
+
+
+class Heartbeat(ChannelSign):
+    """A connection, seen from its start, in which small packets come and go for minutes."""
+
+    name, kinds, theme, technique, prior = "heartbeat", ("flow",), "beacon", "T1071", 0.1
+    fields = {"history": "history"}  # noqa: RUF012
+    says, unit = "{who} traded small packets with {peer} for {value} in one connection", "seconds"
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        duration, packets = records.number("duration"), records.number("packets")
+        size = records.number("bytes_out") + records.number("bytes_in")
+        is_alive = (duration >= _LEAST_SPAN_S) & (packets * _HEARTBEAT_GAP_S >= duration)
+        is_small = (size >= packets) & (size <= _HEARTBEAT_BYTES * packets)  # TCP's own probes are empty
+        # Of one that is older than the log, the lookup and the handshake are missing too.
+        is_whole = (records.text("proto") == "tcp").to_numpy() & records.matches("history", "^(?:S|$)")
+        return np.asarray(duration * (is_answered(records) & is_alive & is_small & is_whole))
+
+    def alone_prior(self, record: Mapping[str, Any]) -> float:
+        """Browsers and push services keep their connections alive too."""
+        is_web = record.get("service") == "http" or record.get("dst_port") in (80, 443)
+        return 0.3 if record["established"] or is_web else self.prior
