@@ -36,7 +36,7 @@ class Peer:
     is_resolved: np.ndarray
     """It has a name, or its address has been in a DNS answer to anyone."""
     is_established: np.ndarray
-    """Its domain has been seen with several host names, as nearly any vendor's or site's is."""
+    """Its domain has several host names, or one in a subdomain, as nearly any vendor's or site's has."""
     is_lone: np.ndarray
     """Its domain has been seen with no host name but itself or www, as one bought for a single job is."""
 
@@ -115,7 +115,10 @@ class Peers(streamdet.Tracker[Peer]):
         marks = records.key(names) % 10**12
         self.first_host_name.write((keys[0][at], keys[1][at]), records.position[at], _texts(marks[at]))
         first = self.first_host_name.texts(self.first_host_name.find(keys, records.position, among))
-        at = np.flatnonzero(among & (first != _texts(marks)).to_numpy())
+        depth = names.str.count_matches(".", literal=True) - domain.str.count_matches(".", literal=True).cast(
+            int
+        )
+        at = np.flatnonzero(among & ((first != _texts(marks)) | (depth > 1)).to_numpy())
         self.established.write((keys[0][at], keys[1][at]), records.position[at])
         at = np.flatnonzero(among & (names != domain).to_numpy())
         self.with_hosts.write((keys[0][at], keys[1][at]), records.position[at])

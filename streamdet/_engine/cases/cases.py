@@ -29,6 +29,7 @@ _EVICTION_CHOICES = 16
 # What the detectors find in single records: it is rare, but harmless things are too.
 _ALONE_PRIOR, _SUPPORTING_PRIOR = 0.003, 0.3
 _WORTH_A_STAGE = 3.0
+_A_FEW_PEERS = 4  # a sign that a host shows with more is ever less of a surprise with the next
 
 
 class Cases:
@@ -57,7 +58,8 @@ class Cases:
             case.days[key] = days = [*days, today]
             self.rates.show(hit, days)
         self._entries -= len(case.entries)
-        weight = max(hit.excess - math.log10(self.rates.of(hit, days, today)), 0.0)
+        rate = self.rates.of(hit, days, today) * max(hit.peers / _A_FEW_PEERS, 1)
+        weight = max(hit.excess - math.log10(rate), 0.0)
         entry = case.add(hit, weight, now, was_told=was_told)
         self._entries += len(case.entries)
         self._evict(now)

@@ -53,6 +53,7 @@ class Profiles:
         self._judged: list[tuple[Profile, bool]] = []
         self._themes: list[str] = []
         self._refitter: Refitter | None = None
+        self._trouble: dict[str, str] = {}  # kept from day to day, so that each is logged once
 
     def advance(self, cases: Iterable[Case], now: float) -> None:
         """Draws the window anew at each day's first sign, without the hosts that have been reported."""
@@ -115,6 +116,7 @@ class Profiles:
         features = [Feature(theme, one_sided=True, resolution=1.0) for theme in self._themes]
         choices = list(self._choices.values())
         refitter = Refitter(CASE, features, choices, self._settings, self._submit)
+        refitter.trouble = self._trouble
         refitter.examples.set_verdicts(self._matrix(judged), np.array([bad for _, bad in self._judged], bool))
         rows = np.random.default_rng(self._settings.seed).permutation(self._matrix(self._window))
         fit, reference = np.array_split(rows, 2)

@@ -42,7 +42,7 @@ class Refitter:
         self._late: set[Future[FittedDetector]] = set()
         self._online: dict[str, OnlineDetector] = {}
         self._learned_up_to: dict[str, int] = {}
-        self._trouble: dict[str, str] = {}
+        self.trouble: dict[str, str] = {}
         self._was_idle = False
         self._reference = np.empty((0, len(features)), np.float32)
 
@@ -144,8 +144,8 @@ class Refitter:
         )
 
     def _report(self, name: str, trouble: str, level: int = logging.WARNING) -> None:
-        if self._trouble.get(name) != trouble:
-            self._trouble[name] = trouble
+        if self.trouble.get(name) != trouble:
+            self.trouble[name] = trouble
             _log.log(level, "%s records: detector %s %s", self._kind, name, trouble)
 
 

@@ -74,7 +74,20 @@ def ping_tunnel(sensor, at, host, peer):
     sensor.connect(at, host, peer, 0, proto="icmp", sent=4e5, got=4e5, packets=400, packets_back=400)
 
 
+def reverse_shell(sensor, at, host, peer):
+    sensor.connect(at, "10.0.3.1", host, 445)
+    sensor.connect(at + 2, host, "10.0.3.1", 4141, duration=400)
+
+
+def implant_that_poses_as_a_browser(sensor, at, host, peer):
+    for n in range(90):
+        path, method = (f"/lib/{n % 12}.js?v={n}", "GET") if n % 5 else ("/api.php", "POST")
+        sensor.http(at := at + sensor.rng.uniform(1, 30), host, "10.0.3.2", "10.0.3.2", path, method)
+
+
 ATTACKS = {
+    reverse_shell: "T1571",
+    implant_that_poses_as_a_browser: "T1071.001",
     fast_beacon_without_a_name: "T1573",
     beacon_by_name_over_many_addresses: "T1071",
     beacon_through_a_proxy: "T1071",
@@ -133,3 +146,21 @@ def test_a_connection_is_told_by_the_name_that_another_log_gave_it(cli, tmp_path
     (alert,) = cli("scan", sensor.write(tmp_path / "logs")).rows
     assert alert["summary"].startswith("10.0.2.1 sent 60 MB to dropzone.top")
     assert alert["record"]["id.resp_h"] == "203.0.113.1"
+
+
+def test_agents_may_call_their_management_server_back(cli, tmp_path):
+    sensor = Sensor()
+    for host in logs.DESKTOPS[:8]:
+        sensor.connect(0, host, "10.0.3.1", 4505)
+    for host in logs.DESKTOPS[:8]:
+        sensor.connect(60, "10.0.3.1", host, 22)
+        sensor.connect(70, host, "10.0.3.1", 4505, duration=400)
+    assert cli("scan", sensor.write(tmp_path / "logs")).rows == []
+
+
+def test_a_peer_to_peer_program_may_poll_many_peers_that_are_gone(cli, tmp_path):
+    sensor = Sensor()
+    for minute in range(20):
+        for n in range(16):
+            sensor.miss(60 * minute + n, "10.0.2.1", f"203.0.113.{n + 1}", 20000 + n, sent=74)
+    assert cli("scan", sensor.write(tmp_path / "logs")).rows == []

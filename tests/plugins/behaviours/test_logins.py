@@ -48,6 +48,12 @@ def flows(rows, source=OUTSIDER):
     return zeek("conn", 22, "proto orig_bytes resp_bytes conn_state", rows, source)
 
 
+def short_tries(packets):
+    rows = [(n, "tcp", "ssh", 1500, 1800, "SF", packets, packets) for n in range(60)]
+    names = "proto service orig_bytes resp_bytes conn_state orig_pkts resp_pkts"
+    return zeek("conn", 2202, names, rows, INSIDER)
+
+
 def eve_ftp(rows):
     ends = {"event_type": "ftp", "src_ip": OUTSIDER, "dest_ip": SERVER, "dest_port": 21, "flow_id": 1}
     return logs.text(
@@ -104,6 +110,7 @@ SIGNS = {
         flows(ending_in((9000, 80000), (1500, 2500))),
         f"had a session with {SERVER} on port 22 after 30 short tries",
     ),
+    "short_tries": (short_tries(11), f"short connections to {SERVER} on port 2202/tcp"),
     "logins_from_many_networks": (
         syslog(row for n in range(7) for row in accepted(f"{20 + n}.0.0.1", START + n)),
         'gw let "root" in from 6 outside networks',
@@ -247,6 +254,11 @@ def test_everyday_logins_make_no_alert(name):
     assert alerts(syslog(logs.messages(Random(6)) + EVERYDAY[name])) == []
 
 
+@pytest.mark.parametrize(("packets", "count"), [(11, 1), (20, 0)])
+def test_a_burst_of_ssh_connections_alerts_unless_they_were_long_enough_to_run_a_command(packets, count):
+    assert len(alerts(short_tries(packets))) == count
+
+
 def test_the_owner_of_a_guessed_account_may_travel():
     rows = bots(4) + accepted("192.0.2.1", START + 9) + accepted(OUTSIDER, START + 4 * DAY)
     assert not [alert for alert in alerts(syslog(rows)) if OUTSIDER in alert]
@@ -261,6 +273,11 @@ HARMLESS = {
     "a look at a file's owner": as_root(sudo("/bin/ls -l /etc/shadow")),
     "tickets for computers": tickets(f"WS{n}$" for n in range(20)),
     "a client that has had sessions": flows([(-9, 9000, 80000), *ending_in((9000, 80000), (1500, 2500))]),
+    "a program with a name that does not exist": zeek(
+        *("kerberos", 88, "request_type client success error_msg"),
+        [(n, "AS", "old/CORP", "false", "KDC_ERR_C_PRINCIPAL_UNKNOWN") for n in range(200)],
+        INSIDER,
+    ),
     "a scan of host keys": zeek("ssh", 22, "auth_success auth_attempts", ending_in(("true", 1), ("-", 0))),
 }
 

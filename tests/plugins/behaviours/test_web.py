@@ -144,6 +144,15 @@ def test_a_short_break_in_alerts(requests):
     assert alerts(zeek(requests))[0].startswith(CLIENT)
 
 
+@pytest.mark.parametrize(("script", "is_shell"), [("/new/a.jsp", True), ("/admin/save.jsp", False)])
+def test_with_no_referrers_a_browser_s_new_script_is_a_shell_only_in_a_new_folder(script, is_shell):
+    visit = [get("/admin/"), get("/admin/logo.png"), post("/admin/upload")]
+    log = access([*visit, *(post(script, size=n) for n in range(1, 9))]).replace(
+        ' "https://search.example/"', ' "-"'
+    )
+    assert any(script in alert for alert in alerts(log)) == is_shell
+
+
 EVERYDAY = {
     "a typo": [post("/login"), post("/login"), post("/login", 302)],
     "challenges": [get(f"/app/{n}", status) for n in range(40) for status in (401, 401, 200)],
@@ -156,6 +165,7 @@ EVERYDAY = {
         *(get("/index.php", client=f"198.51.100.{n}") for n in range(5)),
         *(post("/index.php/notes/7", size=n) for n in range(20)),
     ],
+    "a page that polls": [get(f"/api/me?{1759312677586 + n}") for n in range(400)],
     "a client that syncs files": [
         get(f"/dav/{n}", status, method=method)
         for n in range(60)

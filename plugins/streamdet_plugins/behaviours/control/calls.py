@@ -65,9 +65,9 @@ class SameSize(ChannelSign):
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
         channel = records.tracked(Channels)
-        return np.asarray(
-            channel.alike * ((channel.alike >= _LEAST_CALLS) & (2 * channel.alike > channel.calls))
-        )
+        # Every unanswered call is the same size.
+        is_alike = (channel.alike >= _LEAST_CALLS) & (2 * channel.alike > channel.calls)
+        return np.asarray(channel.alike * (is_alike & (2 * channel.failures < channel.calls)))
 
     def sentence(self, record: Mapping[str, Any]) -> str:
         return "{who} asked {peer} for {path} {value} times" if "path" in record else self.says

@@ -1,4 +1,7 @@
-"""What an inside host has done with one outside peer today, in one kind of log."""
+"""What an inside host has done with one outside peer today, in one kind of log.
+
+Inside hosts poll each other all day, so an inside peer counts only for a program that poses as a browser.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +25,7 @@ FEW_HOSTS = 2
 """So many may share a server that is nobody's business but theirs."""
 
 _DAY_S = 86400.0
+_BROWSER = r"^Mozilla/.*(?:AppleWebKit/|Chrome/|Firefox/|Trident/|MSIE )"
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class Channels(streamdet.Tracker[Channel]):
         if records.kind == "http":
             likeness = records.key(records.text("path").str.replace(r"\?.*", "")) % 2**52 * 1.0
             likeness *= (records.text("path") != "").to_numpy()
+            is_on = is_on | (records.from_inside & ~records.to_group & is_unled_browser(records))
         elif records.kind != "tls":
             flows = records.tracked(FlowCounts)
             is_on, port, failed = is_on & ~flows.is_housekeeping, records.number("src_port"), flows.failed
@@ -72,6 +77,12 @@ class Channels(streamdet.Tracker[Channel]):
         channel = Channel(peer, is_on, *follow(self.channels.rows, self.peers.rows, is_on, (*calls, *sizes)))
         records.note(callers=channel.callers, established=peer.is_established, lone=peer.is_lone)
         return channel
+
+
+def is_unled_browser(records: streamdet.Records) -> np.ndarray:
+    """A request in a browser's name with no referring page. EVE logs referrers only if it logs methods."""
+    is_unled = (records.text("referrer") == "") & ~records.text("method").is_in(("", "CONNECT"))
+    return np.asarray(is_unled.to_numpy() & records.matches("agent", _BROWSER))
 
 
 def is_answered(records: streamdet.Records) -> np.ndarray:

@@ -102,7 +102,8 @@ class RarePeer(ChannelSign):
     def measure(self, records: streamdet.Records) -> np.ndarray:
         channel = records.tracked(Channels)
         is_small = channel.peer.is_lone | ((channel.is_new > 0) & ~channel.peer.is_established)
-        shown = np.asarray(is_in_use(records) & is_small & (channel.callers <= FEW_HOSTS))
+        is_rare = channel.peer.is_outbound & is_small & (channel.callers <= FEW_HOSTS)
+        shown = np.asarray(is_in_use(records) & is_rare)
         if shown.any():
             records.note(is_new=channel.is_new, ending=channel.peer.domain.str.extract(r"([^.]*)$"))
         return shown

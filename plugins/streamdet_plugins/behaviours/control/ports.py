@@ -16,9 +16,9 @@ COMMON_PORTS = (
     *(1883, 5222, 5223, 5228, 8883),  # push messages
     *(554, 1935, 5060, 5061, *range(3478, 3498), *range(19302, 19310)),  # streams and calls
 )
+SPARE_WEB_PORTS = (8000, 8080, 8443)
 _A_FEW_PORTS = 8
 _LARGE_PING = 200
-_SPARE_WEB_PORTS = (8000, 8080, 8443)
 # Telnet, RPC, NetBIOS, SMB and IRC.
 _PORTS_THAT_SHOULD_STAY_INSIDE = (23, 135, 139, 445, 6667)
 # What the sensor found, and the ports that belong to something else.
@@ -50,7 +50,7 @@ class UncommonPort(ChannelSign):
         return float(self._prior_of_port(record) * max(record["ports"] / _A_FEW_PORTS, 1) ** 2)
 
     def _prior_of_port(self, record: Mapping[str, Any]) -> float:
-        if record.get("proto") == "udp" or record["dst_port"] in _SPARE_WEB_PORTS:
+        if record.get("proto") == "udp" or record["dst_port"] in SPARE_WEB_PORTS:
             return 0.2  # calls, games and web services pick such ports
         is_outdated = record["dst_port"] in _PORTS_THAT_SHOULD_STAY_INSIDE or "irc" in record.get(
             "service", ""
@@ -90,6 +90,10 @@ class UnknownProtocol(ChannelSign):
         known = self.recognised.add(records, records.key("src"), on_web_port & (service != "").to_numpy())
         is_tcp = (records.text("proto") == "tcp").to_numpy()
         return np.asarray(on_web_port & is_tcp & is_unknown & (known.value >= 1) & is_in_use(records))
+
+    def alone_prior(self, record: Mapping[str, Any]) -> float:
+        """Messengers have protocols of their own, and a sensor that drops packets misses handshakes."""
+        return 1.0 if record["established"] else self.prior
 
 
 class PingTunnel(ChannelSign):

@@ -9,7 +9,7 @@ SIGNS = (
         guessing.GuessingInside,
         guessing.Spraying,
     ),
-    encrypted.SessionAfterTries,
+    *(encrypted.SessionAfterTries, encrypted.ShortTries),
     *(sharing.LoginsFromManyNetworks, sharing.ChangingClientSoftware),
     *(accounts.NewAccount, accounts.NewAdministrator, accounts.CredentialFiles),
     *(system.NewService, system.NewTask, system.ClearedLog),

@@ -33,10 +33,15 @@ class Attempt:
 
 class Attempts(streamdet.Tracker[Attempt]):
     name = "attempts"
-    guesses = Guesses()
+    guesses, unknown_names = Guesses(), streamdet.Seen("1d", 1 << 14)
 
     def measure(self, records: streamdet.Records) -> Attempt:
         outcomes, times = _outcomes(records)
+        if records.kind == "kerberos":
+            # No password is tried for a name that does not exist, so only another such name is a new guess.
+            is_unknown = records.matches("error", "C_PRINCIPAL_UNKNOWN")
+            is_new = self.unknown_names.first(records, records.key("entity", "user"), is_unknown)
+            outcomes[is_unknown & ~is_new] = NOTHING
         if (outcomes == NOTHING).all():
             none, zeros = np.zeros(len(records), bool), np.zeros(len(records))
             return Attempt(none, none, none, Guessed(zeros, zeros, zeros, none))

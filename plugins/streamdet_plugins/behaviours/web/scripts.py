@@ -9,6 +9,8 @@ from streamdet_plugins.behaviours.web.answers import Answers
 from streamdet_plugins.behaviours.web.visits import Visits
 
 SERVER_PAGE = "ph(?:p[0-9]?|tml?|ar|t)|jsp[xf]?|as[phm]x?|cshtml|cf[mc]|cgi"
+# Folders that the server may write to, and that hold no code.
+AMONG_DATA = r"(?i)^[^?]*/(?:uploads?|images?|img|media|files|attachments?|te?mp|cache|static)/"
 # What follows a script's name in the path is only an argument to it.
 _SCRIPT = rf"(?i)^(.*?\.(?:{SERVER_PAGE}|pl|py|rb|sh|lua))(?:[/;]|$)"
 _UPLOAD = r"(?i)upload|deploy|install|import|attach"
@@ -44,13 +46,14 @@ class Scripts(streamdet.Tracker[Script]):
     clients, links = streamdet.Tally("7d"), streamdet.Tally("30d")
     births, late_births = streamdet.Tally("1d"), streamdet.Tally("1d")
     uploads, uploaded_births = streamdet.Tally("1h", 1 << 14), streamdet.Tally("1d", 1 << 14)
+    own_folders, planted_births = streamdet.Seen("30d", 1 << 16), streamdet.Tally("1d", 1 << 14)
     assets, referrers = streamdet.Tally("1d"), streamdet.Tally("1d", 1 << 12)
 
     def measure(self, records: streamdet.Records) -> Script:
         visit, answer = records.tracked(Visits), records.tracked(Answers)
         if visit.is_browsing.all():
             return Script(answer.target, *[~visit.is_browsing] * 6)
-        script, status = answer.file.str.extract(_SCRIPT), records.number("status")
+        script = answer.file.str.extract(_SCRIPT)
         is_script = script.is_not_null().to_numpy()
         target = np.where(is_script, records.key(visit.site, script), answer.target)
         served, is_visitor = answer.is_served & visit.is_page, ~visit.is_browsing
@@ -59,35 +62,46 @@ class Scripts(streamdet.Tracker[Script]):
         )
 
         browses = self.assets.add(records, visit.key, is_visitor & ~visit.is_page).value > 0
+        follows_upload = self._follows_upload(records, target, born)
+        top, own = (answer.file.str.extract(folder) for folder in (r"^(/[^/]*/)", r"^(.*/)"))
+        is_in_new_folder = self.folders.first(records, records.key(visit.site, top), answer.is_served)
+        opens_folder = self.own_folders.first(records, records.key(visit.site, own), answer.is_served)
+        is_planted = born & follows_upload & (opens_folder | records.matches("path", AMONG_DATA))
+        is_planted = self.planted_births.add(records, target, is_planted).value > _LATELY
+
         referrer = records.text("referrer").str.extract(_FILE_OF_REFERRER)
         is_logged = (
             self.referrers.add(records, visit.site, is_visitor & referrer.is_not_null().to_numpy()).value > 0
         )
-        # A shell's own form names it as the referrer. Where none is logged, a browser is taken to be led.
-        led = np.where(is_logged, (referrer != answer.file).fill_null(False).to_numpy(), browses)
+        # A shell's own form names it as the referrer. Where none is logged, a browser is taken to be led,
+        # except to what it seems to have put there itself.
+        led = np.where(
+            is_logged, (referrer != answer.file).fill_null(False).to_numpy(), browses & ~is_planted
+        )
         links = self.links.add(records, target, served & led).value
         is_new_user = self.users.first(records, records.key(target, "entity"), served)
         clients = self.clients.add(records, target, is_new_user).value
         is_young = self.births.add(records, target, born).value > _LATELY
-
-        method = records.text("method")
-        uploads = (method == "PUT").to_numpy() | (
-            (method == "POST").to_numpy() & (records.matches("path", _UPLOAD) | _sends_file(records))
-        )
-        uploads &= is_visitor & (status >= 200) & (status < 400)
-        # A file that is PUT is itself the upload, but a form's handler is not.
-        is_handler = uploads & (method == "POST").to_numpy()
-        has_uploaded = self.uploads.add(records, visit.key, uploads).value - is_handler > _LATELY
-        folder = records.key(visit.site, answer.file.str.extract(r"^(/[^/]*/)"))
         return Script(
             target,
             served & is_script,
             served & is_young & (links == 0) & (clients < _FEW_CLIENTS),
             self.late_births.add(records, target, born & (records.clock > _SETTLED_S)).value > _LATELY,
-            self.uploaded_births.add(records, target, born & has_uploaded & ~is_handler).value > _LATELY,
-            self.folders.first(records, folder, answer.is_served),
+            follows_upload,
+            is_in_new_folder,
             ~browses & records.text("agent").str.starts_with("Mozilla/5").to_numpy(),
         )
+
+    def _follows_upload(self, records: streamdet.Records, target: np.ndarray, born: np.ndarray) -> np.ndarray:
+        visit, method, status = records.tracked(Visits), records.text("method"), records.number("status")
+        uploads = (method == "PUT").to_numpy() | (
+            (method == "POST").to_numpy() & (records.matches("path", _UPLOAD) | _sends_file(records))
+        )
+        uploads &= ~visit.is_browsing & (status >= 200) & (status < 400)
+        # A file that is PUT is itself the upload, but a form's handler is not.
+        is_handler = uploads & (method == "POST").to_numpy()
+        has_uploaded = self.uploads.add(records, visit.key, uploads).value - is_handler > _LATELY
+        return self.uploaded_births.add(records, target, born & has_uploaded & ~is_handler).value > _LATELY
 
 
 def _sends_file(records: streamdet.Records) -> np.ndarray:

@@ -9,13 +9,11 @@ import numpy as np
 import streamdet
 from streamdet_plugins.behaviours.web.answers import Answers, SiteSign
 from streamdet_plugins.behaviours.web.payloads import commands_in
-from streamdet_plugins.behaviours.web.scripts import SERVER_PAGE, Scripts
+from streamdet_plugins.behaviours.web.scripts import AMONG_DATA, SERVER_PAGE, Scripts
 from streamdet_plugins.behaviours.web.visits import Visits
 
 # Where the log has no sizes, so many posts count as one new answer.
 _POSTS_PER_ANSWER = 3
-# Folders that the server may write to, and that hold no code.
-_AMONG_DATA = r"(?i)^[^?]*/(?:uploads?|images?|img|media|files|attachments?|te?mp|cache|static)/"
 
 
 class _Shell(SiteSign):
@@ -66,7 +64,7 @@ class PostsToLoneScript(_Shell):
             return np.asarray(posts)
         key, size = records.key("entity", script.target), records.number("bytes_in", missing=-1)
         is_new = self.sizes.first(records, records.key(key, size.astype(np.int64)), posts)
-        is_suspect = script.follows_upload | script.is_sham_browser | records.matches("path", _AMONG_DATA)
+        is_suspect = script.follows_upload | script.is_sham_browser | records.matches("path", AMONG_DATA)
         amount = np.where(size < 0, (posts & is_suspect) / _POSTS_PER_ANSWER, is_new)
         records.note(file=answer.file, is_out_of_place=is_suspect | script.is_late)
         return np.asarray(self.answers.add(records, key, amount).value.round() * posts)

@@ -13,6 +13,8 @@ _ASSET = r"(?i)\.(?:css|m?js|map|png|jpe?g|gif|ico|svg|webp|avif|woff2?|ttf|eot|
 _LOGIN_PATH = (
     r"(?i)^[^?]*(?:log-?[io]n|sign[-_]?in|auth(?:enticate)?\b|sessions?/?$|passw|xmlrpc|security_check)"
 )
+# The time in milliseconds, which a page adds to each poll to keep it from being cached.
+_CACHE_BUSTER = r"[?&](?:_=)?[12][0-9]{12}$"
 _PASSWORD_IN_QUERY = r"[?&](?i:pass(?:wd|word)?|pwd)=[^&]"
 _MISSING_STATUSES = (400, 403, 404, 405, 444)
 _UNAUTHORISED = 401
@@ -47,7 +49,8 @@ class Visits(streamdet.Tracker[Visit]):
         # A server's own log is one site.
         site = records.key("dst", "name") if records.kind == "http" else np.ones(len(records), np.int64)
         visit, status = records.key("entity", site), records.number("status")
-        target, page = records.key(visit, "path"), ~records.matches("path", _ASSET)
+        target = records.key(visit, records.text("path").str.replace(_CACHE_BUSTER, ""))
+        page = ~records.matches("path", _ASSET)
         missing = page & np.isin(status, _MISSING_STATUSES)
         served = page & (status >= 200) & (status < 300)
         posted = (records.text("method") == "POST").to_numpy()
