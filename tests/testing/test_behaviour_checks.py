@@ -29,9 +29,9 @@ REQUESTS += burst(HOST, LATE + 100, 40, "POST", "/login", 500) + burst(
 )
 REQUESTS += [row for n in range(20) for row in burst(f"10.0.2.{n}", LATE + 900 + n, 1, "GET", "/", 502)]
 MESSAGES = logs.messages(RNG, 1200) + [(LATE + n, "kernel", "the disk is on fire") for n in range(60)]
-MESSAGES += [row for n in range(12) for row in logs.guesses("192.0.2.9", LATE + n, 1, f"user{n}")]
-MESSAGES += [row for n in range(20) for row in logs.guesses(f"203.0.113.{n}", LATE + n, 1)]
-MESSAGES += [(LATE + 99, "sshd", "Accepted password for bo from 192.0.2.9 port 5 ssh2")]
+LOGINS = [row for n in range(12) for row in logs.guesses("192.0.2.9", LATE + n, 1, f"user{n}")]
+LOGINS += [row for n in range(20) for row in logs.guesses(f"203.0.113.{n}", LATE + n, 1)]
+LOGINS += [(LATE + 99, "sshd", "Accepted password for bo from 192.0.2.9 port 5 ssh2")]
 HTTP_COLUMNS = "ts id.orig_h host method uri status_code user_agent request_body_len response_body_len"
 SAMPLES = {
     "flow": synthetic.zeek_log(FLOWS),
@@ -41,6 +41,7 @@ SAMPLES = {
         "ssl", ["ts", "id.orig_h", "established"], [(LATE + n, HOST, "F") for n in range(30)]
     ),
     "syslog": logs.syslog(MESSAGES),
+    "login": logs.syslog(LOGINS),
 }
 
 

@@ -11,6 +11,7 @@ import pytest
 import streamdet
 from streamdet._daemon.plugins.registry import Registry
 from streamdet.testing import check_detector, check_format, check_sink, check_source
+from support import windows
 from support.waiting import LIMIT_S
 
 BUILT_IN = Registry.installed()
@@ -23,6 +24,7 @@ SAMPLES = {
     "access": (CASES / "access-odd-requests.log").read_text(),
     "syslog": (CASES / "syslog-5424-structured-data.log").read_text(),
     "journal": '{"__REALTIME_TIMESTAMP":"1772438400000000","_HOSTNAME":"gw","MESSAGE":"Started cron"}\n',
+    "windows": windows.log([windows.logon(0, "bo"), windows.failure(1, "root")]),
     "argus": "StartTime,Dur,Proto,SrcAddr,Sport,Dir,DstAddr,Dport,State,TotPkts,TotBytes,SrcBytes\n"
     "2026/03/02 08:00:00.000000,1.5,tcp,10.0.0.1,4000,->,192.0.2.1,80,FSPA_FSPA,9,900,300\n",
     "w3c": "#Version: 1.0\n#Fields: c-ip cs-method cs-uri-stem sc-status\n10.0.0.1 GET / 200\n",
