@@ -104,6 +104,8 @@ class Profiles:
         # A low rank may come from other mixtures that are as strange, which excuse nothing.
         themes = profile_of(channel).keys()
         is_usual = sum(themes <= one.keys() for one in self._window) >= _USUAL_CHANNELS
+        # Past the strangest in the window, a rank only says "at least so rare".
+        is_usual &= bool(found.fused[0] < math.log10(len(ensemble.reference)))
         least = -MAX_CHANGE if is_usual and channel.entries[0].hit.rate_key else 0.0
         # That it is rare here, the site's rates may have said already. That it is like an attack is news.
         taught = (found.detectors[one.name][0] for one in ensemble.members if one.attacks is not None)
