@@ -44,7 +44,10 @@ class Incidents:
         """None if the finding neither opens an incident nor belongs to one."""
         alert = finding.alert
         incident = (
-            self._open_incident(finding) or self._case_of(finding) or self._seen_in_another_kind(finding)
+            self._open_incident(finding)
+            or self._case_of(finding)
+            or self._rhythm_behind(finding)
+            or self._seen_in_another_kind(finding)
         )
         # A mute that covers an incident's first record covers all of it.
         muted = self.is_muted(alert, finding.fields) or bool(
@@ -112,10 +115,15 @@ class Incidents:
     def _case_of(self, finding: Finding) -> Incident | None:
         """Whatever the detectors find on a host that has an open case is part of it."""
         one = self._by_topic.get((CASE, finding.alert.entity)) if finding.kind != CASE else None
-        is_open = (
-            one and self.now - one.heard_at <= _CASE_CALM_S and not self.is_muted(one.opening, one.fields)
-        )
-        return one if is_open else None
+        return one if self._is_open(one, _CASE_CALM_S) else None
+
+    def _rhythm_behind(self, finding: Finding) -> Incident | None:
+        """A beacon shows signs too as it goes on, and a case that is led by them is the same incident."""
+        one = self._by_topic.get(_channel(finding)) if finding.kind == CASE else None
+        return one if self._is_open(one, SPECIALIST_MEMORY_S) else None
+
+    def _is_open(self, one: Incident | None, calm_s: float) -> bool:
+        return bool(one and self.now - one.heard_at <= calm_s and not self.is_muted(one.opening, one.fields))
 
     def _seen_in_another_kind(self, finding: Finding) -> Incident | None:
         for step in (0, -1, 1):
@@ -136,6 +144,8 @@ class Incidents:
         _remember(self._by_topic, finding.topic, incident)
         if finding.kind == CASE:
             _remember(self._by_topic, (CASE, finding.alert.entity), incident)
+        elif finding.cumulative and finding.peer:
+            _remember(self._by_topic, _channel(finding), incident)
         if finding.episode in incident.counts or len(incident.counts) < _MAX_EPISODES_PER_INCIDENT:
             incident.counts[finding.episode] = finding.alert.count
             _remember(self._by_episode, finding.episode, incident)
@@ -147,6 +157,10 @@ def _is_news(incident: Incident, finding: Finding) -> bool:
     if CASE in (finding.kind, *incident.by_kind):
         return not incident.spoken_evidence or not incident.stages.issuperset(finding.stages)
     return finding.kind not in incident.by_kind
+
+
+def _channel(finding: Finding) -> Hashable:
+    return "channel", finding.alert.entity, finding.peer
 
 
 def _moment(alert: Alert, step: int = 0) -> Hashable:

@@ -193,7 +193,7 @@ def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel])
         "signs": [(hit.sign, hit.peer) for hit in _hits(channels)],
         "features": profile_of(channels[0]),
     }
-    episode = CASE, latest.host, case.episode
+    episode, lead = (CASE, latest.host, case.episode), channels[0].entries[0].hit
     return Finding(
         alert,
         episode,
@@ -203,6 +203,7 @@ def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel])
         alert.fields | {"time": latest.time},
         example,
         stages=_stages(channels),
+        peer=lead.address or lead.peer,
     )
 
 
