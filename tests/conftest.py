@@ -1,3 +1,4 @@
+import gc
 import logging
 import shutil
 import tempfile
@@ -31,10 +32,12 @@ def cli(capfd):
     """Runs a command in this process, which saves the seconds that a new one spends on imports."""
 
     def run_command(*arguments):
-        handlers = logging.root.handlers[:]
+        handlers, thresholds = logging.root.handlers[:], gc.get_threshold()
         try:
             status = run([str(argument) for argument in arguments])
         finally:
+            gc.unfreeze()  # `watch` tunes the collector for a process that it has to itself
+            gc.set_threshold(*thresholds)
             logging.root.handlers[:] = handlers
             logging.captureWarnings(False)
             for name in ("streamdet", "streamdet_plugins"):

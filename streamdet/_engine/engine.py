@@ -98,7 +98,8 @@ class Engine:
         self._store.open(saved)
         self._alerter.load(self._store)
         self._seen = self._store.load_json("shared/seen") or 0
-        self._shared.load = lambda name, part: self._store.load(f"shared/{name}", part)
+        store = self._store  # with `self` in the closure, a dropped engine would keep its tables
+        self._shared.load = lambda name, part: store.load(f"shared/{name}", part)
 
     def incidents(self) -> list[Alert]:
         return self._alerter.incidents.strongest_first()

@@ -123,9 +123,9 @@ class Lane:
             return False
         self.seen, self.saved_at, self._now = saved["seen"], saved["seen"], saved["now"]
         self.feature_set.number_themes(saved.get("order", saved["features"]))
-        self.feature_set.restore(partial(self._load, store))
+        self.feature_set.restore(partial(_load, store, self.kind))
         for name, part in self._saved():
-            self._load(store, name, part)
+            _load(store, self.kind, name, part)
         sides = {side: store.load_sample(f"{self.kind}/window/{side}") for side in self.window.samples}
         held = {side: rows for side, rows in sides.items() if rows is not None}
         if not self.feature_set.has_window:
@@ -150,14 +150,6 @@ class Lane:
     def _saved(self) -> Iterator[tuple[str, Saved | np.ndarray]]:
         yield from ((f"evidence/{name}", part) for name, part in self._evidence.saved(self._specialists))
         yield "pace", self.window.pace
-
-    def _load(self, store: Store, name: str, part: Saved | np.ndarray) -> None:
-        try:
-            store.load(f"{self.kind}/{name}", part)
-        except Exception as error:  # a plugin may have changed what it saves
-            _log.warning(
-                "%s records: %s could not be restored, and starts afresh (%r)", self.kind, name, error
-            )
 
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         self._verdicts = Verdicts(self.kind, self.feature_set, verdicts)
@@ -254,3 +246,10 @@ class Lane:
             else:
                 return ScoredRows(batch, offset, self.seen, run, self.feature_set, ensemble, surprises)
         return None
+
+
+def _load(store: Store, kind: str, name: str, part: Saved | np.ndarray) -> None:
+    try:
+        store.load(f"{kind}/{name}", part)
+    except Exception as error:  # a plugin may have changed what it saves
+        _log.warning("%s records: %s could not be restored, and starts afresh (%r)", kind, name, error)

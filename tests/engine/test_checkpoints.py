@@ -1,9 +1,12 @@
+import gc
+
 import numpy as np
 import pytest
 
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import HOUR, START
 from streamdet._engine.settings import Span
+from streamdet.counting._table import Table
 from support.engine import PLUGINS, batches_of, new_engine, replay, table
 
 FLOWS = sorted(
@@ -154,3 +157,23 @@ def test_no_checkpoint_rewrites_the_window_or_a_table_whole(monkeypatch):
         assert sum(map(len, save(engine, store).put.values())) < whole / 4
     rest = FLOWS[CUT + 90 :]
     np.testing.assert_array_equal(features(replay(rest, restarted(store))), features(replay(rest, engine)))
+
+
+def test_a_dropped_engine_frees_its_tables_without_the_collector():
+    """Spark's workers restore an engine for each micro-batch, and seldom run a full collection."""
+
+    def tables():
+        return sum(type(one) is Table and one.is_used for one in gc.get_objects())
+
+    saved = replay(FLOWS[:CUT]).engine.checkpoint().put
+    gc.collect()
+    gc.disable()
+    try:
+        before = tables()
+        (engine := new_engine()).restore(saved)
+        replay(FLOWS[CUT:], engine)
+        assert tables() > before
+        del engine
+        assert tables() <= before
+    finally:
+        gc.enable()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
+from functools import partial
 from typing import Any
 
 from streamdet._api.alert import Alert
@@ -25,7 +26,6 @@ class FeedbackReloader:
         self._verdicts = 0
         self._mutes: list[mutes.Mute] = []
         self._next_look = 0.0
-        engine.is_muted = self._is_muted
         self.refresh_if_due()
 
     def in_use(self) -> dict[str, int]:
@@ -43,12 +43,13 @@ class FeedbackReloader:
             self._revision, self._verdicts = revision, len(given)
             log.info("learning from %s", counted(len(given), "verdict"))
         if (active := mutes.active(self._database, time.time())) != self._mutes:
-            self._mutes = active
+            self._mutes, self._engine.is_muted = active, partial(_is_muted, active)
             log.info("%s in force", counted(len(active), "mute"))
         return before != (self._revision, self._mutes)
 
-    def _is_muted(self, alert: Alert, fields: dict[str, Any]) -> bool:
-        if not self._mutes:
-            return False
-        told = alert.to_dict()
-        return any(mute.rule.matches(told, fields) for mute in self._mutes)
+
+def _is_muted(active: list[mutes.Mute], alert: Alert, fields: dict[str, Any]) -> bool:
+    if not active:
+        return False
+    told = alert.to_dict()
+    return any(mute.rule.matches(told, fields) for mute in active)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
@@ -39,7 +40,7 @@ class Alerter:
         self._group, self._threshold = settings.group, settings.threshold
         self._clock = Clock()
         profiles = Profiles(settings, detectors, submit)
-        self.cases = Cases(max(BAR, self._least.surprise), profiles, self._offer_to_leaders)
+        self.cases = Cases(max(BAR, self._least.surprise), profiles, partial(_offer_case, self.leaders))
         self._keepers: dict[str, EvidenceKeeper] = {}
 
     def evidence_of(self, kind: str) -> EvidenceKeeper:
@@ -121,9 +122,6 @@ class Alerter:
     def _is_muted(self, hit: Hit) -> bool:
         return self.incidents.is_muted(alert_of_hit(hit), hit.fields)
 
-    def _offer_to_leaders(self, host: str, weight: float, tell: Callable[[], Alert]) -> None:
-        self.leaders.offer(host, float(evidence_of(weight)), tell)
-
     def status(self) -> dict[str, float | None]:
         budget, now = self.budget, self.incidents.now
         return {
@@ -132,3 +130,7 @@ class Alerter:
             "budget_per_day": budget.per_day if budget else None,
             "budget_used": budget.used(now) if budget else None,
         }
+
+
+def _offer_case(leaders: Leaders, host: str, weight: float, tell: Callable[[], Alert]) -> None:
+    leaders.offer(host, float(evidence_of(weight)), tell)

@@ -78,7 +78,7 @@ class FeatureSet:
         )
         self._clock, self._sides = Clock(), Sides(settings.home_nets)
         self._trackers, self._shared = Trackers(), shared or Trackers()
-        self._sign_reader = SignReader(self.words, self.complain)
+        self._sign_reader = SignReader()
         self._seen = 0
         self.number_themes(self.names)
 
@@ -140,7 +140,7 @@ class FeatureSet:
             activity = activity if busy is None else np.where(where, busy, activity)
         matrix = np.ascontiguousarray(by_feature.T)
         shown = [(sign, self._measure(sign, records)) for sign in self.signs]
-        hits = self._sign_reader.read(batch, records, shown) if shown else None
+        hits = self._sign_reader.read(batch, records, shown, self.words, self.complain) if shown else None
         return Rows(matrix, clock, entities, subjects, activity, concern, measured, records.notes, hits)
 
     def words(

@@ -35,14 +35,20 @@ Words = Callable[[Batch, int, Mapping[str, Any]], dict[str, Any]]
 class SignReader(Saved):
     """For one kind of record."""
 
-    def __init__(self, words: Words, complain: Callable[[Sign, str, Exception], None]) -> None:
-        self._words, self._complain = words, complain
+    def __init__(self) -> None:
         self._told, self._peers, self._present = Table(1 << 15, 2), Table(1 << 14, 1), Seen("2d", 1 << 16)
 
     def parts(self) -> Mapping[str, Saved]:
         return {"told": self._told, "peers": self._peers, "present": self._present}
 
-    def read(self, batch: Batch, records: BatchRecords, measured: Sequence[tuple[Sign, Count]]) -> Hits:
+    def read(
+        self,
+        batch: Batch,
+        records: BatchRecords,
+        measured: Sequence[tuple[Sign, Count]],
+        words: Words,
+        complain: Callable[[Sign, str, Exception], None],
+    ) -> Hits:
         # Among the Internet's visitors, anything that inside hosts do would look rare.
         inside = records.from_inside if "dst" in batch.fields.columns else np.ones(len(batch), bool)
         populations = f"{batch.kind} outside", batch.kind
@@ -53,12 +59,19 @@ class SignReader(Saved):
             try:
                 hits += [
                     self._hit(
-                        sign, count, batch, records, place, population=populations[int(inside[place])], **more
+                        sign,
+                        count,
+                        batch,
+                        records,
+                        place,
+                        words,
+                        population=populations[int(inside[place])],
+                        **more,
                     )
                     for place, more in self._news(sign, count, records)
                 ]
             except Exception as error:
-                self._complain(sign, "could not tell what it saw", error)
+                complain(sign, "could not tell what it saw", error)
         return Hits(
             hits, {name: batch.lines[arrives & (inside == at)] for at, name in enumerate(populations)}
         )
@@ -76,12 +89,19 @@ class SignReader(Saved):
             yield int(at[row]), {"host": hosts[row], "peer": peers[row], "peers": float(crowds[row])}
 
     def _hit(
-        self, sign: Sign, count: Count, batch: Batch, records: BatchRecords, place: int, **known: Any
+        self,
+        sign: Sign,
+        count: Count,
+        batch: Batch,
+        records: BatchRecords,
+        place: int,
+        words_of: Words,
+        **known: Any,
     ) -> Hit:
         fields = batch.fields.row(place, named=True)
         fields.pop("label", None)
         amount, span_s, is_rough = (column[0] for column in amounts(count, np.array([place])))
-        words = self._words(batch, place, records.notes) | {"value": amount, "peer": known["peer"] or None}
+        words = words_of(batch, place, records.notes) | {"value": amount, "peer": known["peer"] or None}
         if known["host"] != fields.get("entity"):
             words["who"] = known["host"]
         template, prior = sign.sentence(words), max(float(sign.prior_of(words)), 1e-12)
