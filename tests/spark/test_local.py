@@ -9,8 +9,10 @@ import pytest
 
 from streamdet._commands import synthetic
 from streamdet._text.moments import rfc3339
+from support.decoding import T0
 from support.spark import PLUGIN, hourly_logs, land, only_on_loopback, prepare_for_spark
 from support.spark_cluster import family, kill_family
+from support.tutorials import HUNTER, STAGED, TUNNELLER, access_lines, dnsmasq_lines, documented, stager_logs
 from support.waiting import wait_for
 
 USERS_PROGRAM = """
@@ -79,40 +81,62 @@ def test_detect_with_one_shard_raises_the_incidents_of_scan_and_refuses_a_second
     assert found["partitions"] == [0, 1, 2, 3, 4]
 
 
-def test_watch_learns_quietly_then_alerts_with_a_plugin_and_training_and_stops_cleanly(
+def land_together(folder, name, texts):
+    """So that one micro-batch takes them all."""
+    for number, text in enumerate(texts):
+        land(folder.with_name(name), number, text)
+    folder.with_name(name).rename(folder / name)
+
+
+def test_watch_with_plugin_files_and_training_learns_quietly_alerts_stops_cleanly_and_goes_on(
     cli, daemon, scan_log, tmp_path
 ):
     logs, folder, state = hourly_logs(), tmp_path / "logs", tmp_path / "state"
-    for number in (0, 1):
-        land(folder, number, logs[number])
-    (plugin := tmp_path / "spikes.py").write_text(PLUGIN)
+    queries, visits = dnsmasq_lines(), access_lines()
+    # Signs fade, so these two come at the time where the second run begins.
+    request, handshake = stager_logs(at=T0 + 10 * 1402)
+    history = [*logs[:2], "".join(queries[:2400]), "".join(visits[:1402])]
+    for number, text in enumerate(history):
+        land(folder, number, text)
     watch = ["watch", folder, "--spark", "local[2]", "--state", state]
+    flags = ["--shards", 2, "--set", "detectors.spikes.gain=2"]
+    flags += ["--train", scan_log, "--label", "label", "--positive", "scan"]
+    for number, source in enumerate((PLUGIN, *map(documented, ("Queries", "BackupHunt", "ShellFetch")))):
+        (plugin := tmp_path / f"plugin{number}.py").write_text(source)
+        flags += ["--plugin", plugin]
 
-    job = daemon(
-        *(*watch, "--shards", 2, "--plugin", plugin, "--set", "detectors.spikes.gain=2"),
-        *("--train", scan_log, "--label", "label", "--positive", "scan"),
-    )
+    job = daemon(*watch, *flags)
     with only_on_loopback([job.process.pid]):
         job.says("alerting on new files")
         assert cli("mute", "--entity", synthetic.GUESSER, "--state", state).status == 0
         job.says("heeding 0 verdicts and 1 mute")
-        land(folder, 2, logs[2] + "a torn line\n" + logs[3])
+        land_together(folder, "new", [logs[2] + "a torn line\n" + logs[3], request])
         alert = job.alerts_on(synthetic.SWEEPER)
     processes = family(job.process.pid)
     result = job.end(signal.SIGTERM)
 
     assert {"spikes", "mfl"} <= alert["detectors"].keys()
     assert min(row["time"] for row in result.rows) >= rfc3339(synthetic.START + 2 * 3600)
-    assert synthetic.GUESSER not in {row["entity"] for row in result.rows}
+    assert {synthetic.GUESSER, STAGED}.isdisjoint(row["entity"] for row in result.rows)
     assert result.status == 0
     assert all(line.startswith("streamdet: ") for line in result.err.splitlines()), result.err
     assert "rejected 1 line" in result.err
     wait_for(lambda: not family(*processes))
 
     (status,) = cli("status", "--state", state, "--json").rows
-    records = sum(not line.startswith("#") for text in logs[:4] for line in text.splitlines())
-    assert (status["good"], status["rejected"]) == (records, 1)
+    lines = "".join((*history, *logs[2:4], request)).splitlines()
+    assert (status["good"], status["rejected"]) == (sum(not line.startswith("#") for line in lines), 1)
     assert status["shard_state_bytes"].keys() == {"0", "1"}
     assert synthetic.SWEEPER in cli("explain", alert["id"], "--state", state).out
     refused = cli(*watch, "--shards", 3)
     assert (refused.status, "a shard count of 2, not 3" in refused.err) == (2, True)
+
+    land_together(folder, "later", ["".join(queries[2400:]), "".join(visits[1402:]), handshake])
+    result = daemon(*watch, *flags, "--once").end()
+
+    alerts = {row["entity"]: row for row in result.rows}
+    assert (result.status, alerts.keys()) == (0, {STAGED, HUNTER, TUNNELLER}), result.err
+    assert [one["behaviour"] for one in alerts[STAGED]["findings"]] == ["shell_fetch", "old_tls"]
+    assert alerts[TUNNELLER]["record"]["name"].endswith(".tunnel.net")
+    (hunt,) = cli("incidents", "--entity", HUNTER, "--state", state).rows
+    assert "asked for 40 backup files" in hunt["summary"]

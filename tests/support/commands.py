@@ -9,7 +9,8 @@ import threading
 from dataclasses import dataclass
 from statistics import fmean
 
-from support.waiting import LIMIT_S, wait_for
+from support import waiting
+from support.waiting import wait_for
 
 COMMAND = [sys.executable, "-m", "streamdet"]
 
@@ -64,7 +65,7 @@ class Daemon:
         """Sends a signal, if one is given, and waits for the exit."""
         if signal:
             self.process.send_signal(signal)
-        status = self.process.wait(LIMIT_S)
+        status = self.process.wait(waiting.LIMIT_S)
         for collector in self._collectors:
             collector.join()
         return Result(status, "".join(self.out), "".join(self.err))

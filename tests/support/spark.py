@@ -117,7 +117,7 @@ def prepare_for_spark(monkeypatch, folder):
     }.items():
         if not is_there:
             pytest.skip(f"{missing} is not installed")
-    monkeypatch.setattr(waiting, "LIMIT_S", 400)
+    monkeypatch.setattr(waiting, "LIMIT_S", 180)
     monkeypatch.setenv("SPARK_LOCAL_IP", LOOPBACK)
     # These JVMs do not live long enough for the optimising compiler to pay.
     java = f"-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.io.tmpdir={folder}"

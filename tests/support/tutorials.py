@@ -44,17 +44,17 @@ def access_lines():
     return lines
 
 
-def stager_logs():
+def stager_logs(at=T0):
     """A request and a handshake, in each of which one host shows one of the tutorial's signs."""
     ends = {"id.orig_h": STAGED, "id.resp_h": "203.0.113.9"}
     request = {
         "_path": "http",
-        "ts": T0,
+        "ts": at,
         "host": "get.example.com",
         "uri": "/a",
         "user_agent": "PowerShell/7",
     }
-    handshake = {"_path": "ssl", "ts": T0 + 60, "server_name": "get.example.com", "version": "TLSv10"}
+    handshake = {"_path": "ssl", "ts": at + 60, "server_name": "get.example.com", "version": "TLSv10"}
     return [json.dumps(one | ends) + "\n" for one in (request, handshake)]
 
 
