@@ -38,6 +38,8 @@ def prepare() -> None:
     # The matrices are small, so BLAS threads would only spin and take a core from the reader.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # A table is mostly empty, and with huge pages its first key would take 2 MB.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     # Imports make a million long-lived objects; at the usual pace the collector walks them many times.
     gc.set_threshold(200_000, 10, 10)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -19,6 +19,7 @@ from streamdet.counting._keys import Text, as_bytes, joint, numbers, text_keys
 
 _Result = TypeVar("_Result")
 
+_EMPTY = pl.Series([""])
 COMMON_FIELDS = frozenset(
     """time entity src dst src_port dst_port proto duration bytes_out bytes_in packets failed src_local
     dst_local name query_type method path status agent host program message login user repeats""".split()  # noqa: SIM905
@@ -50,6 +51,8 @@ class BatchRecords:
         self._texts: dict[str, pl.Series] = {}
         self._bytes: dict[str, Text] = {}
         self._keys: dict[str, np.ndarray] = {}
+        self._numbers: dict[tuple[str, float], np.ndarray] = {}
+        self._matches: dict[tuple[str, str], np.ndarray] = {}
         self._tracked: dict[type, Any] = {}
         entity, src = columns.get("entity"), columns.get("src")
         is_source = src is not None and (entity is None or entity.equals(src))
@@ -61,22 +64,23 @@ class BatchRecords:
     def text(self, name: str) -> pl.Series:
         if name not in self._texts:
             column = self._column(name)
-            self._texts[name] = (
-                pl.repeat("", len(self), eager=True)
-                if column is None
-                else column.cast(pl.String).fill_null("")
-            )
+            text = _EMPTY.new_from_index(0, len(self)) if column is None else column.cast(pl.String)
+            self._texts[name] = text.fill_null("") if text.has_nulls() else text
         return self._texts[name]
 
     def number(self, name: str, missing: float = 0.0) -> np.ndarray:
         if (column := self._column(name)) is None:
             return np.full(len(self), missing, np.float64)
-        if column.dtype == pl.String:
-            column = column.replace({"true": "1", "false": "0"})
-        return numbers(column.to_frame(name), name, missing)
+        if (name, missing) not in self._numbers:
+            if column.dtype == pl.String:
+                column = column.replace({"true": "1", "false": "0"})
+            self._numbers[name, missing] = numbers(column.to_frame(name), name, missing)
+        return self._numbers[name, missing].copy()
 
     def matches(self, name: str, pattern: str) -> np.ndarray:
-        return self.text(name).str.contains(pattern).to_numpy()
+        if (name, pattern) not in self._matches:
+            self._matches[name, pattern] = self.text(name).str.contains(pattern).to_numpy()
+        return self._matches[name, pattern].copy()
 
     def key(self, *parts: str | pl.Series | np.ndarray) -> np.ndarray:
         return reduce(joint, map(self._key, parts))
@@ -134,6 +138,8 @@ class BatchRecords:
                 self._keys[part] = self._as_bytes(part).keys()
             return self._keys[part]
         column = self._whole(part)
+        if name := next((name for name, text in self._texts.items() if text is column), None):
+            return self._key(name)
         if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
             return column.astype(np.int64, copy=False)
         return text_keys(pl.Series(column))

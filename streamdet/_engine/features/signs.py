@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -79,14 +80,15 @@ class SignReader(Saved):
     def _news(self, sign: Sign, count: Count, records: BatchRecords) -> Iterator[tuple[int, dict[str, Any]]]:
         if not len(at := np.flatnonzero(count.value > sign.tolerated)):
             return
-        hosts, peers = (_texts(column, at) for column in (sign.host(records), sign.peer(records)))
-        own = joint(text_keys(hosts), text_keys(pl.Series([sign.name])).repeat(len(at)))
+        hosts, peers = sign.host(records), sign.peer(records)
+        own = joint(records.key(hosts)[at], _name_key(sign.name).repeat(len(at)))
         for name in sign.rated_by:
             own = joint(own, records.key(records.notes.get(name, name))[at])
-        keys, values = joint(own, text_keys(peers)), count.value[at].astype(np.float64)
+        keys, values = joint(own, records.key(peers)[at]), count.value[at].astype(np.float64)
         crowds = _sift(self._told.rows, self._peers.rows, keys, own, records.clock[at], values)
-        for row in np.flatnonzero((crowds > 0) & (hosts != "").to_numpy()).tolist():
-            yield int(at[row]), {"host": hosts[row], "peer": peers[row], "peers": float(crowds[row])}
+        for place, crowd in zip(at[crowds > 0].tolist(), crowds[crowds > 0].tolist(), strict=True):
+            if host := _name(hosts, place):
+                yield place, {"host": host, "peer": _name(peers, place), "peers": crowd}
 
     def _hit(
         self,
@@ -138,8 +140,13 @@ def _is_relayed(records: BatchRecords, place: int) -> bool:
     return records.is_relayed or bool(records.from_inside[place] and records.to_inside[place])
 
 
-def _texts(column: pl.Series, at: np.ndarray) -> pl.Series:
-    return column.gather(at).cast(pl.String).fill_null("").str.head(_MAX_NAME_CHARACTERS)
+def _name(column: pl.Series, place: int) -> str:
+    return str(column[place] or "")[:_MAX_NAME_CHARACTERS]
+
+
+@cache
+def _name_key(name: str) -> np.ndarray:
+    return text_keys(pl.Series([name]))
 
 
 @kernel

@@ -112,6 +112,8 @@ class Heartbeat(ChannelSign):
         size = records.number("bytes_out") + records.number("bytes_in")
         is_alive = (duration >= _LEAST_SPAN_S) & (packets * _HEARTBEAT_GAP_S >= duration)
         is_small = (size >= packets) & (size <= _HEARTBEAT_BYTES * packets)  # TCP's own probes are empty
+        if not (is_alive & is_small).any():
+            return np.zeros(len(records))
         # Of one that is older than the log, the lookup and the handshake are missing too.
         is_whole = (records.text("proto") == "tcp").to_numpy() & records.matches("history", "^(?:S|$)")
         return np.asarray(duration * (is_answered(records) & is_alive & is_small & is_whole))

@@ -23,10 +23,11 @@ _LARGE_PING = 200
 _PORTS_THAT_SHOULD_STAY_INSIDE = (23, 135, 139, 445, 6667)
 # What the sensor found, and the ports that belong to something else.
 _NOT_ITS_PORTS = {
-    "^http$": (22, 53, 443),
-    "^(?:ssl|tls)$": (22, 53, 80),
-    "^ssh$": (53, 80),
-    "^irc": (22, 53, 80, 443),
+    "http": (22, 53, 443),
+    "ssl": (22, 53, 80),
+    "tls": (22, 53, 80),
+    "ssh": (53, 80),
+    "irc": (22, 53, 80, 443),
 }
 
 
@@ -40,7 +41,7 @@ class UncommonPort(ChannelSign):
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
         port, is_on = records.number("dst_port"), records.tracked(Channels).is_on
-        is_uncommon = is_on & (port > 0) & ~np.isin(port, COMMON_PORTS) & ~records.to_inside
+        is_uncommon = is_on & (port > 0) & ~np.isin(port.astype(np.int64), COMMON_PORTS) & ~records.to_inside
         is_new = self.called.first(records, records.key("src", "dst_port"), is_uncommon)
         records.note(ports=self.ports.add(records, records.key("src"), is_new).value)
         return np.asarray(is_uncommon & is_in_use(records))
@@ -67,7 +68,7 @@ class WrongProtocol(ChannelSign):
     def measure(self, records: streamdet.Records) -> np.ndarray:
         port, is_wrong = records.number("dst_port"), np.zeros(len(records), bool)
         for service, ports in _NOT_ITS_PORTS.items():
-            is_wrong |= np.isin(port, ports) & records.matches("service", service)
+            is_wrong |= np.isin(port, ports) & (records.text("service") == service).to_numpy()
         return np.asarray(is_wrong & records.tracked(Channels).is_on)
 
 
