@@ -11,8 +11,9 @@ from streamdet._text.moments import rfc3339
 
 Severity = Literal["low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+Side = Literal["inside", "outside"]
 
-# Where medium, high and critical begin.
+# Where medium, high and critical begin, in an alert that was made without a grade.
 _SURPRISE_STEPS = (4.0, 6.0, 9.0)
 _EVIDENCE_STEPS = (8.0, 20.0, 50.0)
 
@@ -51,13 +52,24 @@ class Alert:
     """The record's common fields, as in `Batch.fields`, for encodings with a schema of their own."""
     findings: Sequence[dict[str, Any]] = ()
     """Its strongest signs, at most ten: `time`, `behaviour`, `summary`, `technique` and `record`."""
+    hosts: Sequence[str] = ()
+    """In an outbreak, those that take part. `entity` is the first of them."""
+    side: Side | None = None
+    """None if the entity is not an address."""
+    check: str = ""
+    """What to check first."""
+    grade: Severity | None = None
+    """Read it as `severity`."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "findings", list(self.findings))  # as JSON gives them back
+        for name in ("findings", "hosts"):
+            object.__setattr__(self, name, list(getattr(self, name)))  # as JSON gives them back
 
     @property
     def severity(self) -> Severity:
-        """By one record's surprise or by the evidence over time, whichever says more."""
+        """By consequence and confidence."""
+        if self.grade:
+            return self.grade
         steps = bisect_right(_SURPRISE_STEPS, self.surprise), bisect_right(_EVIDENCE_STEPS, self.evidence)
         return SEVERITIES[max(steps)]
 
@@ -65,5 +77,5 @@ class Alert:
         """The alert's output fields, ready for JSON."""
         reasons = [dict(vars(reason)) for reason in self.reasons]
         shown = {**vars(self), "time": rfc3339(self.time), "reasons": reasons, "severity": self.severity}
-        del shown["fields"]
+        del shown["fields"], shown["grade"]
         return shown
