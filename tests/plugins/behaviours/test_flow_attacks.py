@@ -48,14 +48,15 @@ def test_an_attack_is_one_incident_that_says_what_happened(attack, behaviour, re
     first, attacker = run.alerts[0], attack[0].src
     assert {alert.incident for alert in run.alerts} == {first.id}
     assert len(run.alerts) <= 2
-    assert (first.entity, first.behaviour, first.reasons[0].feature) == (attacker, behaviour, reason)
+    earliest = "short_tries" if reason == "login_attempts" else reason  # the sign is quicker than the count
+    assert (first.entity, first.behaviour, first.reasons[0].feature) == (attacker, behaviour, earliest)
     assert first.summary.startswith(attacker)
     assert words in first.summary
     assert first.reasons[0].value > 3 * max(first.reasons[0].usual, 1)
     assert first.record["label"] == attack[0].label
     assert first.time == pytest.approx(first.record["ts"])
     (incident,) = run.engine.incidents()
-    assert (incident.id, incident.time) == (first.id, first.time)
+    assert (incident.id, incident.time, incident.reasons[0].feature) == (first.id, first.time, reason)
     assert incident.count >= len(attack) / 2
     top = run.engine.top(3)
     assert (len(top), top[0].entity) == (3, attacker)

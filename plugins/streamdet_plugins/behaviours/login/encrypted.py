@@ -27,7 +27,7 @@ class SessionAfterTries(streamdet.Sign):
     def measure(self, records: streamdet.Records) -> streamdet.Count | np.ndarray:
         port = records.number("dst_port")
         if not (wanted := np.isin(port, _PORTS) | _is_ssh(records)).any():
-            return wanted
+            return np.asarray(wanted)
         received = records.number("bytes_in")
         size, wanted = records.number("bytes_out") + received, wanted & (received > 0)
         wanted &= records.number("failed") == 0
@@ -52,7 +52,7 @@ class ShortTries(streamdet.Sign):
     def measure(self, records: streamdet.Records) -> streamdet.Count | np.ndarray:
         port, is_ssh = records.number("dst_port"), _is_ssh(records)
         if not (wanted := (is_ssh | np.isin(port, (*_PORTS, *_CLEAR_PORTS))) & records.from_inside).any():
-            return wanted
+            return np.asarray(wanted)
         sent, got = records.number("bytes_out"), records.number("bytes_in")
         wanted &= (sent > 0) & (got > 0) & (sent + got < _TRY_BYTES) & (records.number("failed") == 0)
         wanted &= ~is_ssh | (sent + got > _KEY_EXCHANGE_BYTES)
