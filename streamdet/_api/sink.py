@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from streamdet._api.alert import Alert, Severity
+from streamdet._api.filters import Behaviours, Networks, Sides
 from streamdet._api.options import Component, Options
 
 
@@ -22,6 +23,9 @@ class DeliveryError(Exception):
 class _QueueOptions(Options):
     name: str | None = Field(None, pattern=r"^[\w.-]{1,64}$", description="For messages and metrics")
     min_severity: Severity | None = Field(None, description="Replaces --min-severity")
+    behaviour: Behaviours = Field((), description="Only alerts of these behaviours")
+    side: Sides = Field((), description="Only alerts about inside, or outside, hosts")
+    network: Networks = Field((), description="Only alerts about hosts in these networks")
     queue_size: int = Field(10_000, ge=1, le=1_000_000, description="The most alerts that may wait")
     patience_s: float = Field(30, ge=0, description="How long a finished run goes on retrying")
 

@@ -41,7 +41,7 @@ def scan(session: Session, files: Sequence[str], top: int | None = None) -> None
             result = counted(outputs.sent, "alert" if streaming else "incident")
             if not (outputs.sent or streaming):
                 result += " (--top 10 lists the most suspicious entities all the same)"
-        sum_up(intake, engine, result + (f" ({unsent:,} left out as not severe enough)" if unsent else ""))
+        sum_up(intake, engine, result + (f" ({unsent:,} left out by the sinks' filters)" if unsent else ""))
 
 
 def _send(outputs: Outputs, alerts: Sequence[Alert]) -> int:

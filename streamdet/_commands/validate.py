@@ -42,7 +42,7 @@ def validate(session: Session, *, send_test: bool = False) -> None:
         if destination.sink.local and not (folder := Path(destination.sink.spec).parent).is_dir():
             log.warning("sink %s: the directory %s does not exist yet", destination.label, folder)
     sources = ", ".join(config.source) or "stdin"
-    outputs = ", ".join(f"{one.label} ({one.min_severity} and above)" for one in sinks)
+    outputs = ", ".join(f"{one.label} ({one.route})" for one in sinks)
     log.info("%s is valid", file or "the command line")
     log.info("sources: %s", printable(sources))
     log.info("detectors: %s", ", ".join(config.detector))
@@ -68,7 +68,7 @@ def _is_missing(spec: str) -> bool:
 
 
 def _delivers_test(destination: Destination, secrets: Secrets) -> bool:
-    """One try, whatever the sink's minimum severity."""
+    """One try, whatever the sink's filters."""
     try:
         open_sink(destination, secrets)
         with closing(destination.sink) as sink:

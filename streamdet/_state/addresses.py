@@ -52,6 +52,12 @@ def covers(wanted: str, value: object) -> bool:
     return network is not None and address is not None and address in network
 
 
+def overlaps(first: str, second: str) -> bool:
+    """Whether two addresses or networks have an address in common."""
+    one, other = (_network(str(_address(text) or text)) for text in (first, second))
+    return one is not None and other is not None and one.version == other.version and one.overlaps(other)
+
+
 @lru_cache(1024)
 def _network(text: str) -> IPv4Network | IPv6Network | None:
     try:

@@ -31,7 +31,8 @@ _ALERT = (
     "id string, incident string, time string, entity string, behaviour string, severity string, "
     "summary string, reasons array<struct<feature string, value string, usual string>>, rank double, "
     "surprise double, evidence double, detectors map<string, double>, count long, record string, "
-    "findings array<struct<time string, behaviour string, summary string, technique string, record string>>"
+    "findings array<struct<time string, behaviour string, summary string, technique string, record string>>, "
+    "side string, hosts array<string>, check string"
 )
 _WHOLE_FILE = str(1 << 42)
 _ROCKSDB = "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider"

@@ -94,6 +94,8 @@ def _alerts() -> dict[str, Alert]:
             3,
             summary=_HOSTILE,
             entity=_HOSTILE,
+            hosts=[_HOSTILE],
+            check=_HOSTILE,
             reasons=(Reason(feature=_HOSTILE, value=_HOSTILE, usual=None),),
             record={_HOSTILE: [_HOSTILE]},
             findings=[finding | {"summary": _HOSTILE, "record": {_HOSTILE: [_HOSTILE]}}],

@@ -54,12 +54,17 @@ class Alertmanager(HttpSink):
             "alertname": "StreamdetIncident",
             "behaviour": alert.behaviour,
             "entity": alert.entity,
+            "side": alert.side,
             "severity": alert.severity,
             "detector": max(alert.detectors, key=alert.detectors.__getitem__, default=None),
             "incident": alert.incident,
         }
         shown = alert.to_dict() | {"reasons": text.reasons(alert), "record": compact(alert.record)}
-        noted = ("summary", "reasons", "id", "time", "rank", "surprise", "evidence", "count", "record")
+        shown["hosts"] = " ".join(alert.hosts)
+        noted = (
+            *("summary", "check", "hosts", "reasons", "id", "time"),
+            *("rank", "surprise", "evidence", "count", "record"),
+        )
         # By the wall clock: an alert from an old log would otherwise arrive already resolved.
         now = time.time()
         return {

@@ -30,6 +30,7 @@ def version() -> str:
 def ecs(alert: Alert) -> dict[str, Any]:
     fields = alert.fields
     source, destination = _endpoint(fields, "src"), _endpoint(fields, "dst")
+    related = source["ip"], destination["ip"], *map(_address, alert.hosts)
     return _without_empty(
         {
             "@timestamp": timestamp(_event_time(alert)),
@@ -52,7 +53,7 @@ def ecs(alert: Alert) -> dict[str, Any]:
             "source": source,
             "destination": destination,
             "network": {"transport": fields.get("proto")},
-            "related": {"ip": list(dict.fromkeys(end["ip"] for end in (source, destination) if end["ip"]))},
+            "related": {"ip": list(dict.fromkeys(filter(None, related)))},
             "user": {"name": fields.get("user")},
             "threat": _ecs_threat(_techniques(alert)),
             "streamdet": _own_fields(alert),
@@ -93,6 +94,7 @@ def ocsf(alert: Alert) -> dict[str, Any]:
                 "attacks": [_ocsf_attack(technique) for technique in _techniques(alert)],
             },
             "evidences": [_without_empty(evidence)] if evidence else None,
+            "remediation": {"desc": alert.check or None},
             "raw_data": _compact(alert.record),
             "unmapped": _own_fields(alert),
         }
@@ -118,6 +120,9 @@ def cef(alert: Alert) -> str:
         "cs1": alert.entity,
         "cs2Label": "incident",
         "cs2": alert.incident,
+        **_cef_custom("cs3", "side", alert.side),
+        **_cef_custom("cs4", "hosts", " ".join(alert.hosts)),
+        **_cef_custom("cs5", "check", alert.check),
         "msg": alert.summary,
     }
     pairs = (f"{key}={_cef_value(str(value))}" for key, value in extension.items() if value is not None)
@@ -133,18 +138,21 @@ def _event_time(alert: Alert) -> float:
     return time.time() if alert.time is None else alert.time
 
 
-def _endpoint(fields: dict[str, Any], end: str) -> dict[str, Any]:
+def _address(value: object) -> str | None:
     try:
         # A zone may hold any text, and a typed field that does not parse gets the whole alert refused.
-        address = str(ip_address(str(fields.get(end)).partition("%")[0]))
+        return str(ip_address(str(value).partition("%")[0]))
     except ValueError:
-        address = None
-    port = fields.get(f"{end}_port")
+        return None
+
+
+def _endpoint(fields: dict[str, Any], end: str) -> dict[str, Any]:
+    address, port = _address(fields.get(end)), fields.get(f"{end}_port")
     return {"ip": address, "port": port if isinstance(port, int) and 0 <= port < 65536 else None}
 
 
 def _own_fields(alert: Alert) -> dict[str, Any]:
-    kept = ("entity", "incident", "severity", "rank", "surprise", "evidence", "count")
+    kept = ("entity", "side", "hosts", "incident", "severity", "rank", "surprise", "evidence", "count")
     # As text, because a search index takes a field's type from the first value that it sees.
     reasons = [
         {key: str(value) for key, value in vars(reason).items() if value is not None}
@@ -154,7 +162,7 @@ def _own_fields(alert: Alert) -> dict[str, Any]:
     # A record's keys are the log's, and would each become a field of the index.
     findings = [_without_empty(one | {"record": _compact(one["record"])}) for one in alert.findings]
     lists = {"reasons": reasons, "detectors": detectors, "findings": findings}
-    return {name: getattr(alert, name) for name in kept} | lists
+    return {name: getattr(alert, name) for name in kept} | {"check": alert.check or None} | lists
 
 
 def _techniques(alert: Alert) -> list[str]:
@@ -183,6 +191,10 @@ def _compact(record: dict[str, Any]) -> str:
 
 def _cef_address(address: str | None, key: str, key_for_v6: str, label: str) -> dict[str, str | None]:
     return {key_for_v6: address, f"{key_for_v6}Label": label} if ":" in (address or "") else {key: address}
+
+
+def _cef_custom(key: str, label: str, value: str | None) -> dict[str, str]:
+    return {f"{key}Label": label, key: value} if value else {}
 
 
 def _cef_header(text: str) -> str:

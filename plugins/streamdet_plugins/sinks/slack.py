@@ -14,7 +14,8 @@ from streamdet_plugins.sinks.webhook import HttpSink
 
 _PACE_S = 1.0
 _MAX_TITLE_CHARS = 200
-_MAX_LINE_CHARS = 500  # so that a full digest is within the 40,000 of a message
+_MAX_LINE_CHARS = 500
+_MAX_SECTION_CHARS = 1900  # so that a full digest is within the 40,000 of a message
 
 
 class Slack(HttpSink):
@@ -47,7 +48,9 @@ class Slack(HttpSink):
 
 
 def _section(title: str, alert: streamdet.Alert) -> dict[str, Any]:
-    lines = [title, *(_escaped(line, _MAX_LINE_CHARS) for line in text.details(alert))]
+    details = text.details(alert)
+    limit = min(_MAX_LINE_CHARS, (_MAX_SECTION_CHARS - _MAX_TITLE_CHARS) // len(details))
+    lines = [title, *(_escaped(line, limit) for line in details)]
     # Plain text, in which Slack makes no mention of a bare @here and no link of a hostile URL.
     return {"type": "section", "text": {"type": "plain_text", "text": "\n".join(lines), "emoji": False}}
 

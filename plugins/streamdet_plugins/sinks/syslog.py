@@ -18,6 +18,7 @@ from streamdet_plugins.sinks.schemas import timestamp
 
 _PORTS = {"syslog+udp": 514, "syslog+tcp": 514, "syslog+tls": 6514}
 _LEVELS = {"low": 5, "medium": 4, "high": 3, "critical": 2}
+_FEW_HOSTS = 16
 _SHORT_CHARS = 80
 
 
@@ -68,11 +69,13 @@ class Syslog(streamdet.Sink):
         # Parts go before bytes do, so that what arrives can still be parsed.
         light = replace(alert, findings=[one | {"record": {}} for one in alert.findings])
         lighter = replace(light, record={})
-        plain = replace(lighter, findings=())
+        plain = replace(lighter, findings=(), hosts=alert.hosts[:_FEW_HOSTS])
         lightest = replace(
             plain,
             reasons=(),
             detectors={},
+            hosts=(),
+            check="",
             summary=alert.summary[:_SHORT_CHARS],
             entity=alert.entity and alert.entity[:_SHORT_CHARS],
         )

@@ -8,10 +8,11 @@ from streamdet import Alert, Reason, printable
 
 _BOLD, _DIM, _RESET = "\x1b[1m", "\x1b[2m", "\x1b[0m"
 _COLOURS = {"low": "\x1b[36m", "medium": "\x1b[33m", "high": "\x1b[31m", "critical": "\x1b[1;35m"}
+_MAX_HOSTS = 8
 
 
 def title(alert: Alert) -> str:
-    about = f" by {alert.entity}" if alert.entity else ""
+    about = f" by {_who(alert)}" if alert.entity else ""
     return printable(f"{alert.severity}: {alert.behaviour.replace('_', ' ')}{about}")
 
 
@@ -22,7 +23,7 @@ def reasons(alert: Alert) -> str:
 def details(alert: Alert) -> list[str]:
     """The lines of a message, below its title."""
     last = ", ".join(filter(None, [alert.to_dict()["time"], _strength(alert), f"id {alert.id}"]))
-    return [printable(line) for line in (alert.summary, reasons(alert), last) if line]
+    return [printable(line) for line in (alert.summary, *_advice(alert), reasons(alert), last) if line]
 
 
 def readable(alert: Alert, *, width: int, colour: bool) -> str:
@@ -38,14 +39,25 @@ def readable(alert: Alert, *, width: int, colour: bool) -> str:
 
     heading = [
         alert.to_dict()["time"],
-        paint(_BOLD, printable(alert.entity or "")),
+        paint(_BOLD, printable(_who(alert))),
         paint(_COLOURS[alert.severity], printable(f"{alert.behaviour.replace('_', ' ')} ({alert.severity})")),
         paint(_DIM, _strength(alert)),
     ]
-    lines = ["  ".join(filter(None, heading)), indented(alert.summary)]
+    lines = ["  ".join(filter(None, heading)), *map(indented, [alert.summary, *_advice(alert)])]
     if alert.reasons:
         lines.append(paint(_DIM, indented(reasons(alert))))
     return "\n".join(lines) + "\n\n"
+
+
+def _who(alert: Alert) -> str:
+    return f"{alert.entity} ({alert.side})" if alert.entity and alert.side else alert.entity or ""
+
+
+def _advice(alert: Alert) -> list[str]:
+    """Who else takes part, and what to check."""
+    more = f" and {len(alert.hosts) - _MAX_HOSTS:,} more" * (len(alert.hosts) > _MAX_HOSTS)
+    hosts = f"Hosts: {', '.join(alert.hosts[:_MAX_HOSTS])}{more}"
+    return [hosts] * bool(alert.hosts) + [f"Check first: {alert.check}"] * bool(alert.check)
 
 
 def _strength(alert: Alert) -> str:

@@ -10,15 +10,19 @@ from urllib.parse import unquote
 
 import pydantic
 
-from streamdet._api.alert import SEVERITIES, Alert, Severity
+from streamdet._api.alert import Alert
 from streamdet._api.errors import UsageError
 from streamdet._api.sink import Sink
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.config.secrets import Secrets
+from streamdet._daemon.output.route import Route
 from streamdet._daemon.plugins.registry import Registry, accepting
 from streamdet._text.suggest import suggest
 
-_WITH_OPTIONS = re.compile(r"(.*)#(\w+=[^#&]*(?:&\w+=[^#&]*)*)", re.DOTALL)
+_WITH_OPTIONS = re.compile(r"(.*)#([\w-]+=[^#&]*(?:& *[\w-]+=[^#&]*)*)&?", re.DOTALL)
+# Left in the address, a filter would become part of a file's name, and filter nothing.
+_STRAY_FILTER = re.compile(r"[#?&](min_severity|behaviou?r|side|network)(?:[=:&,]|$)")
+_LISTS = ("behaviour", "side", "network", "never")
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,10 @@ class Destination:
     """All that messages and metrics say of it, since its address may be a secret."""
     key: str
     """Finds its undelivered alerts after a restart."""
-    min_severity: Severity
+    route: Route
 
     def wants(self, alert: Alert) -> bool:
-        return SEVERITIES.index(alert.severity) >= SEVERITIES.index(self.min_severity)
+        return self.route.takes(alert)
 
 
 def destinations(config: Config, registry: Registry, secrets: Secrets) -> list[Destination]:
@@ -51,7 +55,9 @@ def destinations(config: Config, registry: Registry, secrets: Secrets) -> list[D
         key = name or hashlib.blake2b(written.encode(errors="replace"), digest_size=8).hexdigest()
         if any(other.key == key for other in found):
             key = f"{key}-{number}"
-        found.append(Destination(sink, label, key, sink.options.min_severity or config.min_severity))
+        route = Route.of(sink.options, config.min_severity)
+        route.doubt(registry, place)
+        found.append(Destination(sink, label, key, route))
     return found
 
 
@@ -61,10 +67,20 @@ def _split(entry: str | dict[str, Any], place: str) -> tuple[str, dict[str, Any]
         if not isinstance(spec := options.pop("to", None), str):
             raise UsageError(f'{place}: say where its alerts go, as in to = "alerts.jsonl".')
         return spec, options
-    if match := _WITH_OPTIONS.fullmatch(entry):
-        pairs = (pair.partition("=") for pair in match[2].split("&"))
-        return match[1], {name: unquote(value) for name, _, value in pairs}
-    return entry, {}
+    match, options = _WITH_OPTIONS.fullmatch(entry), {}
+    spec = match[1] if match else entry
+    stray = _STRAY_FILTER.search(spec)
+    # A URL's query and a command's words are their own.
+    if stray and (stray[0][0] == "#" or not re.search("^exec:|://", spec)):
+        raise UsageError(
+            f"{place}: {stray[1]}: options follow one # as KEY=VALUE, joined by &, "
+            "as in #side=inside&behaviour=scan,beacon."
+        )
+    for pair in match[2].split("&") if match else ():
+        name, _, value = unquote(pair).partition("=")
+        name = name.strip().replace("-", "_")
+        options[name] = f"{options[name]},{value}" if name in options and name in _LISTS else value
+    return spec, options
 
 
 def _build(
@@ -89,10 +105,11 @@ def _validated(cls: type[Sink], values: dict[str, Any], place: str) -> Any:
         return cls.Options.model_validate(values)
     except pydantic.ValidationError as failure:
         error = failure.errors()[0]
-    # Unlike other complaints about the config, these do not quote the value.
+    # Unlike other complaints about the config, these do not quote the value, which may be a secret.
     option = str(error["loc"][0]) if error["loc"] else "options"
     if error["type"] == "extra_forbidden":
         problem = f'"{cls.name}" has no such option. {suggest(option, cls.Options.model_fields)}'
     else:
-        problem = re.sub(r"^(Value error, |Input |String )|, unable to .*", "", error["msg"]) + "."
+        problem = re.sub(r"^(Value error, |Input |String )|, unable to .*", "", error["msg"])
+        problem += "." * (not problem.endswith("?"))
     raise UsageError(f"{place}: {option}: {problem}")

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from streamdet_plugins.sinks.encodings import encode, header
+from streamdet_plugins.sinks.text import details, readable, title
 from support.state import alert, finding
 
 FLOW = {"src": "10.0.0.1", "src_port": 4000, "dst": "2001:db8::1", "dst_port": 443, "proto": "tcp"}
@@ -66,3 +67,19 @@ def test_findings_give_ecs_and_ocsf_their_techniques_and_keep_their_records_as_t
     assert ecs["streamdet"]["findings"] == ocsf["unmapped"]["findings"]
     assert ecs["streamdet"]["findings"][0] == one.findings[0] | {"record": '{"uid":"beacon0"}'}
     assert "threat" not in json.loads(encode(alert("a"), "ecs"))
+
+
+def test_side_hosts_and_what_to_check_reach_each_schema_and_the_reader():
+    hosts, check = [f"10.0.0.{number}" for number in range(1, 11)], "Which program calls it?"
+    one = alert("a", side="inside", hosts=hosts, check=check)
+    ecs, ocsf = (json.loads(encode(one, encoding)) for encoding in ("ecs", "ocsf"))
+    for own in (ecs["streamdet"], ocsf["unmapped"]):
+        assert (own["side"], own["hosts"], own["check"]) == ("inside", hosts, check)
+    assert (ecs["related"]["ip"], ocsf["remediation"]) == (hosts, {"desc": check})
+    assert "cs3Label=side cs3=inside cs4Label=hosts cs4=10.0.0.1 10.0.0.2 " in encode(one, "cef")
+    assert f"cs5Label=check cs5={check}" in encode(one, "cef")
+    for shown in ("\n".join([title(one), *details(one)]), readable(one, width=200, colour=False)):
+        assert all(part in shown for part in ("10.0.0.1 (inside)", ".8 and 2 more", f"Check first: {check}"))
+    assert not re.search(
+        "check|side|hosts|remed", "".join(encode(alert("a"), to) for to in ("ecs", "ocsf", "cef"))
+    )
