@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from streamdet._api.hooks import hookimpl
     from streamdet._api.kind import Kind
     from streamdet._api.message import MessageParser
+    from streamdet._api.offence import Offence
     from streamdet._api.options import Options
     from streamdet._api.records import Records, Tracker
     from streamdet._api.sign import Sign
@@ -43,6 +44,7 @@ __all__ = [
     "LineFormat",
     "MessageParser",
     "Novelty",
+    "Offence",
     "OnlineDetector",
     "Options",
     "Parsed",
@@ -80,6 +82,7 @@ _HOMES = {
     "LineFormat": ".parsing._line_format",
     "MessageParser": "._api.message",
     "Novelty": ".counting._counters",
+    "Offence": "._api.offence",
     "OnlineDetector": "._api.detector",
     "Options": "._api.options",
     "Parsed": "._api.format",

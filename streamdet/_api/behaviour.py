@@ -82,7 +82,7 @@ class Behaviour(WithCounters, Component):
         if issubclass(cls.Options, Options) and not issubclass(cls.Options, BehaviourOptions):
             bases = (BehaviourOptions,) if cls.Options is Options else (cls.Options, BehaviourOptions)
             cls.Options = type("Options", bases, {"__module__": cls.__module__})
-        for name in ("kinds", "cites", "gives_way_to", "scope", "rated_by"):
+        for name in ("kinds", "cites", "gives_way_to", "scope", "rated_by", "confirms"):
             if isinstance(one := getattr(cls, name, ()), str):  # ("dns") is an easy slip
                 setattr(cls, name, (one,))
 

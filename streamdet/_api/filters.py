@@ -20,7 +20,8 @@ def _items(read: Callable[[str], str], value: object) -> tuple[str, ...]:
     parts = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(part, str) for part in parts):
         raise ValueError("should be text, or a list of texts")
-    items = [item for part in parts for one in re.split(r"[,;|]", part) if (item := one.strip("[]\"' "))]
+    text = ",".join(map(str, parts))
+    items = [item for one in re.split(r"[,;|]", text) if (item := one.strip("[]\"' "))]
     if not items:
         raise ValueError("is empty; leave it out to take everything")
     return tuple(NOT * (item[0] in "!-") + read(item.lstrip("!- ")) for item in items)

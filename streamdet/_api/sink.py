@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -40,6 +40,8 @@ class Sink(Component):
     """Send an incident's alert again this often, for as long as the incident grows."""
     local: ClassVar[bool] = False
     """A pipe or a file: a slow reader is waited for without limit, and a finished run does not retry."""
+    takes_offences: ClassVar[bool] = False
+    """It is sent each `Offence`, in the form of an alert about the offender, and no other alerts."""
 
     def __init_subclass__(cls) -> None:
         # Every sink takes the options of its queue, whatever its own options derive from.
@@ -68,6 +70,12 @@ class Sink(Component):
         """Deliver up to `batch_size` alerts. After an exception, all of them are tried again."""
         for alert in alerts:
             self.send(alert)
+
+    def tend(self, is_excused: Callable[[str, str], bool]) -> None:
+        """With `takes_offences`: called between sends, first of all, every second, and last of all.
+
+        `is_excused(offender, behaviour)` tells whom to let off. It is a new object when its answers change.
+        """
 
     def reopen(self) -> None:
         """Called between sends, after SIGHUP: files may have been rotated."""

@@ -62,7 +62,8 @@ ALERTING = [
         list[str],
         "SPEC",
         "Where alerts go: - (stdout, the default), a file, https://..., slack+https://..., "
-        "alertmanager+http://..., syslog+udp://..., syslog+tcp://..., apprise+... or exec:COMMAND. "
+        "alertmanager+http://..., syslog+udp://..., syslog+tcp://..., apprise+..., exec:COMMAND or "
+        "blocklist:PATH. "
         "Options follow, as in #encoding=ecs&min_severity=high. Repeats.",
     ),
     _flag("min_severity", str, "LEVEL", "Send only alerts this severe: low, medium, high or critical."),

@@ -19,11 +19,13 @@ def scan(session: Session, files: Sequence[str], top: int | None = None) -> None
         committer.prepare(session.intake(files, merge=True)) as intake,
         Outputs(session.config, session.registry, committer, keep_local=False) as outputs,
     ):
-        engine = session.engine(leaders=top or 0)
+        engine = session.engine(leaders=top or 0, offences=outputs.takes_offences)
         committer.attach(engine)
         has_scored, unsent = False, 0
         for piece, outcome in session.outcomes(intake, engine):
+            outputs.stage_offences(outcome)
             committer.record(piece, outcome)
+            outputs.send()
             has_scored = has_scored or bool(outcome and outcome.runs)
             if streaming and outcome and outcome.alerts:
                 unsent += _send(outputs, outcome.alerts)
@@ -47,4 +49,5 @@ def scan(session: Session, files: Sequence[str], top: int | None = None) -> None
 def _send(outputs: Outputs, alerts: Sequence[Alert]) -> int:
     """How many of them no sink wanted."""
     outputs.send(alerts)
-    return sum(not any(one.destination.wants(alert) for one in outputs.queues) for alert in alerts)
+    readers = [one.destination for one in outputs.queues if not one.destination.sink.takes_offences]
+    return sum(not any(one.wants(alert) for one in readers) for alert in alerts) if readers else 0

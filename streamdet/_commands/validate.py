@@ -69,6 +69,9 @@ def _is_missing(spec: str) -> bool:
 
 def _delivers_test(destination: Destination, secrets: Secrets) -> bool:
     """One try, whatever the sink's filters."""
+    if destination.sink.takes_offences:
+        log.info("sink %s: it takes offenders, so no test is sent", destination.label)
+        return True
     try:
         open_sink(destination, secrets)
         with closing(destination.sink) as sink:

@@ -44,7 +44,7 @@ def watch(session: Session, sources: Sequence[str] = ()) -> None:
         Monitor(session, intake, outputs) as monitor,
         on_hangup(outputs.reopen),
     ):
-        engine = session.engine()
+        engine = session.engine(offences=outputs.takes_offences)
         acknowledgements = Acknowledgements(intake, committer, outputs)
         committer.attach(engine)
         news, has_scored = _News(), False

@@ -52,16 +52,15 @@ class Session:
     ) -> Intake:
         return Intake(specs, self.config, self.registry, follow=follow, from_start=from_start, merge=merge)
 
-    def engine(self, *, leaders: int = 0) -> Engine:
+    def engine(self, *, leaders: int = 0, offences: bool = False) -> Engine:
         """A new engine, trained on any `--train` history."""
         plugins = self.config.plugins(self.registry)
         with self.console.showing(_PREPARING):
             # Imported late, so that bad input is reported, and good input parsed, in the meantime.
             from streamdet._engine.engine import Engine
 
-            engine = Engine(
-                replace(self.config.settings(), leaders=leaders), plugins, submit=self.refits.submit
-            )
+            settings = replace(self.config.settings(), leaders=leaders, offences=offences)
+            engine = Engine(settings, plugins, submit=self.refits.submit)
             if self.config.train:
                 train(engine, self.config, self.registry)
         return engine

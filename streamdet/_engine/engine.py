@@ -79,6 +79,8 @@ class Engine:
             lines = batches[at].lines
             places = np.searchsorted(timeline.lines, lines) if len(batches) > 1 else np.arange(len(lines))
             scored[at] = lane.process(batches[at], self._seen + places, self.patience_s)
+            if quiet:
+                scored[at].offences = ()
         self._seen += len(timeline.lines)
         return self._decide(Outcome(IncidentChanges(), scored), timeline, quiet=quiet)
 

@@ -19,6 +19,7 @@ from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.evidence.scored import ScoredRows
 from streamdet._engine.features.feature_set import FeatureSet
 from streamdet._engine.features.hits import Hits
+from streamdet._engine.features.offences import Offences
 from streamdet._engine.features.rows import Rows
 from streamdet._engine.features.trackers import Trackers
 from streamdet._engine.models.ensemble import DetectorFailed
@@ -44,6 +45,7 @@ class ScoredBatch:
     runs: list[ScoredRows] = field(default_factory=list)
     evidence: list[EvidenceUpdate] = field(default_factory=list)
     hits: Hits | None = None
+    offences: Sequence[Offences] = ()
 
     def surprises(self, detector: str | None = None) -> np.ndarray:
         """One detector's, or the fused. NaN where there is none."""
@@ -178,7 +180,7 @@ class Lane:
         if patience_s is not None:
             self._swap_if_ready()
         rows = self.feature_set.extract(batch, position, self.warm_up - self.seen)
-        scored_batch = ScoredBatch(batch, hits=rows.hits)
+        scored_batch = ScoredBatch(batch, hits=rows.hits, offences=rows.offences)
         if not self.feature_set.has_window:
             self.seen, self._now = self.seen + len(batch), float(rows.clock[-1])
             return scored_batch

@@ -35,6 +35,18 @@ class Outcome:
         return [one.hits for one in self.scored if one.hits]
 
     @property
+    def offences(self) -> list[Alert]:
+        """Those that were counted, and then those that an incident shows."""
+        read = [offences for one in self.scored for offences in one.offences]
+        return [alert for one in read for alert in one.found] + [
+            alert
+            for one in read
+            for update in self.updates
+            if not update.muted
+            for alert in one.confirmed(update.alert, update.line)
+        ]
+
+    @property
     def updates(self) -> list[IncidentUpdate]:
         return self.changes.updates
 

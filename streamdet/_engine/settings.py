@@ -46,5 +46,7 @@ class Settings:
     home_nets: tuple[IPv4Network | IPv6Network, ...] = ()
     """Empty works out the inside from the stream."""
     seed: int = 0
+    offences: bool = False
+    """Whether a sink wants them."""
     leaders: int = 0
     """How many of the most suspicious entities to remember, alerted or not."""

@@ -35,6 +35,14 @@ def revision(database: Database) -> int:
     return int(database.fact(_REVISION, 0))
 
 
+def excused(database: Database) -> list[str]:
+    """Whom the incidents with an `ok` are about."""
+    rows = database.run(
+        "SELECT entity, strongest FROM incidents JOIN verdicts ON id = incident WHERE NOT bad"
+    )
+    return [one for entity, alert in rows for one in (entity, *json.loads(alert).get("hosts", ())) if one]
+
+
 def every(database: Database) -> list[tuple[str, bool, list[dict[str, Any]]]]:
     """Oldest first: the incident, whether it is bad, and its examples."""
     rows = database.run("SELECT incident, bad, examples FROM verdicts ORDER BY given_at, incident")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from streamdet._lazy import lazy_names, np, pl
 
 if TYPE_CHECKING:
+    from streamdet._text.durations import parse_duration
     from streamdet.parsing._aliases import find_fields
     from streamdet.parsing._batch_maker import BatchMaker
     from streamdet.parsing._calendar_words import MONTHS
@@ -38,6 +39,7 @@ __all__ = [
     "is_reply",
     "map_cells",
     "np",
+    "parse_duration",
     "pl",
     "read_address",
     "read_time",
@@ -57,6 +59,7 @@ __getattr__, __dir__ = lazy_names(
         "check_roles": "._roles",
         "find_fields": "._aliases",
         "is_reply": "._flows",
+        "parse_duration": "streamdet._text.durations",
         "read_time": "._times",
         **dict.fromkeys(("Lines", "extract"), "._lines"),
         **dict.fromkeys(("SpellingOptions", "ZoneOptions"), "._options"),

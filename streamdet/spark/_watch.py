@@ -57,7 +57,9 @@ def watch_on_spark(session: Session, sources: Sequence[str]) -> None:
         )
         if config.once and driver.is_learning:
             log.warning("without --from-start, the files already there raise no alerts.")
-        outputs = opened.enter_context(Outputs(config, session.registry, committer))
+        if (outputs := Outputs(config, session.registry, committer)).takes_offences:
+            raise UsageError("a blocklist does not work with --spark; keep it with a `watch` of its own.")
+        opened.enter_context(outputs)
         opened.enter_context(on_hangup(outputs.reopen))
         home = config.state or Path(
             opened.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))

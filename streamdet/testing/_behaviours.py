@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -13,6 +13,7 @@ import numpy as np
 from streamdet._api.behaviour import Behaviour, Stage
 from streamdet._api.format import Batch, Roles
 from streamdet._api.kind import Kind, columns_by_field
+from streamdet._api.offence import Offence
 from streamdet._api.options import Component
 from streamdet._api.sign import Sign
 from streamdet._daemon import fit_threads
@@ -26,6 +27,7 @@ from streamdet.testing._contract import Contract
 
 if TYPE_CHECKING:
     from streamdet._engine.features.feature_set import FeatureSet
+    from streamdet._engine.outcome import Outcome
 
 _PIECES = 16
 _TECHNIQUE = re.compile(r"(T\d{4}(\.\d{3})?)?")
@@ -56,6 +58,8 @@ def check_behaviour(
     own = [batch for batch in batches if check.reads(batch)]
     found = ", ".join(dict.fromkeys(batch.kind for batch in batches)) or "none"
     check.require(own, f"the sample has no record of the kinds that it reads. Its kinds are: {found}.")
+    if issubclass(cls, Offence):
+        return _check_offence(check, sample, own[0])
     if issubclass(cls, Sign):
         return _check_sign(check, cls, sample, own[0])
     whole = check.measure([batch for batch in own if batch.kind == own[0].kind])
@@ -78,6 +82,19 @@ def _check_sign(check: _Check, cls: type[Sign], sample: str, first: Batch) -> st
     for hit in hits:
         check.require_whole(hit.summary)
     return max(hits, key=lambda hit: hit.excess - math.log10(hit.prior)).summary
+
+
+def _check_offence(check: _Check, sample: str, first: Batch) -> str:
+    def latest(pieces: int, *, restarting: bool = False) -> dict[str | None, str]:
+        outcomes = check.outcomes(sample, pieces, restarting=restarting)
+        return {one.entity: one.summary for outcome in outcomes for one in outcome.offences}
+
+    check.require(whole := latest(1), "no record of the sample is an offence from outside.")
+    check.require(latest(_PIECES) == whole, _CUT)
+    check.require(latest(_PIECES, restarting=True) == whole, _RESTARTED)
+    check.measure_without_fields(first)
+    check.require_whole(sentence := next(iter(whole.values())))
+    return sentence
 
 
 def check_kind(
@@ -119,6 +136,7 @@ class _Check(Contract):
                     catalogue.add(plugin, "the check")  # in vain, if it is installed
         self._config = load_config(self._registry)
         self.plugins = self._config.plugins(self._registry)
+        self._settings = replace(self._config.settings(), offences=issubclass(cls, Offence))
 
     def batches(self, sample: str, pieces: int) -> list[Batch]:
         return [batch for batches in self.pieces(sample, pieces) for batch in batches]
@@ -136,30 +154,32 @@ class _Check(Contract):
     def features(self, first: Batch) -> FeatureSet:
         from streamdet._engine.features.feature_set import FeatureSet
 
-        return FeatureSet(first, self._config.settings(), self.plugins)
+        return FeatureSet(first, self._settings, self.plugins)
 
     def reads(self, batch: Batch) -> bool:
         features = self.features(batch)
-        return bool(features.signs) or self._plugin_name in features.names
+        return bool(features.signs or features.offences) or self._plugin_name in features.names
 
     def hits(self, sample: str, pieces: int, *, restarting: bool = False) -> list[Hit]:
+        outcomes = self.outcomes(sample, pieces, restarting=restarting)
+        hits = (hit for outcome in outcomes for found in outcome.hits for hit in found.hits)
+        return sorted(hits, key=lambda hit: hit.line)
+
+    def outcomes(self, sample: str, pieces: int, *, restarting: bool) -> Iterator[Outcome]:
         """Through the whole engine, as a sign may lean on what other kinds of record have shown."""
         from streamdet._engine.engine import Engine
 
         def new_engine() -> Engine:
-            return Engine(
-                self._config.settings(), replace(self.plugins, detectors=()), submit=fit_threads.submit
-            )
+            return Engine(self._settings, replace(self.plugins, detectors=()), submit=fit_threads.submit)
 
-        engine, saved, hits = new_engine(), dict[str, bytes](), []
+        engine, saved = new_engine(), dict[str, bytes]()
         for batches in self.pieces(sample, pieces):
-            hits += [hit for found in engine.process(batches).hits for hit in found.hits]
+            yield engine.process(batches)
             self.require(not engine.troubles(), "; ".join(engine.troubles()))
             if restarting:
                 changes = engine.checkpoint()
                 saved = {name: saved[name] for name in saved.keys() - changes.delete} | changes.put
                 (engine := new_engine()).restore(saved)
-        return sorted(hits, key=lambda hit: hit.line)
 
     def measure(self, batches: Sequence[Batch], when: str = "", *, restarting: bool = False) -> np.ndarray:
         features, values = self.features(batches[0]), []

@@ -1,4 +1,4 @@
-"""Built-in behaviours keep the contract, and the checks catch others. Signs are checked with their tests."""
+"""Built-in behaviours keep the contract, and the checks catch others. Signs and offences have own tests."""
 
 from random import Random
 
@@ -47,7 +47,7 @@ SAMPLES = {
 
 @pytest.mark.parametrize(
     "cls",
-    [one for one in streamdet_behaviours() if not issubclass(one, streamdet.Sign)],
+    [one for one in streamdet_behaviours() if not issubclass(one, streamdet.Sign | streamdet.Offence)],
     ids=lambda cls: cls.name,
 )
 def test_each_built_in_passes(cls):

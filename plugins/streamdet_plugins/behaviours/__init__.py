@@ -8,6 +8,7 @@ from streamdet_plugins.behaviours import (
     login,
     movement,
     names,
+    offences,
     sensor,
     syslog,
     tls,
@@ -34,4 +35,5 @@ def streamdet_behaviours() -> list[type[streamdet.Behaviour]]:
         *movement.SIGNS,
         *sensor.SIGNS,
         flow.EarlyScan,
+        *offences.OFFENCES,
     ]

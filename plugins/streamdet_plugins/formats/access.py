@@ -24,7 +24,9 @@ from streamdet.parsing import (
 from streamdet_plugins.formats.access_layout import STOCK, STOCK_TAIL, compile_layout
 from streamdet_plugins.formats.common import GLANCE_CHARS, Cells
 
-STOCK_NAMES = [*re.compile(STOCK).groupindex, *re.compile(STOCK_TAIL).groupindex]
+STOCK_NAMES = [
+    name for part in (STOCK, STOCK_TAIL) for name in re.compile(part).groupindex if name != "relays"
+]
 SOURCES = {
     **{name: name for name in ("time", "method", "path", "status")},
     **{
@@ -64,6 +66,8 @@ class Access(streamdet.Format):
         self._pattern, names = compile_layout(custom) if custom else (STOCK, STOCK_NAMES)
         self._names = list(dict.fromkeys(names + ["method", "path"] * ("request" in names)))
         sources = {meaning: name for meaning, name in SOURCES.items() if name in self._names}
+        # Where this field is filled, the source is a header's word.
+        sources["relays"] = "relays" if not custom or "remote_addr" in names else "forwarded_for"
         self._maker = BatchMaker(
             "access",
             {"src": "forwarded_for"} | sources,

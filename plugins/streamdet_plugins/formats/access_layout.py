@@ -12,7 +12,7 @@ _CONTAINER = r"(?:[A-Za-z0-9_.-]+ +\| )?(?:[0-9]{4}-[0-9-]{5}T[0-9:.]+[Z+-][0-9:
 STOCK = (
     rf"^{GREP_PREFIX}{_CONTAINER}"
     # A virtual host may come first, and a proxy may have listed several clients.
-    rf"(?:(?P<host>[^ ,]+) )??(?P<remote_addr>{_ADDRESS})(?:, ?{_ADDRESS})* "
+    rf"(?:(?P<host>[^ ,]+) )??(?P<remote_addr>{_ADDRESS})(?P<relays>(?:, ?{_ADDRESS})+)? "
     # The client chooses its user name, spaces and brackets included. lighttpd has the site before it.
     r"(?:- (?P<remote_user>.*?)|(?:[^ .:]+|[A-Za-z0-9.-]*[A-Za-z](?::[0-9]+)?) [^ ]+) "
     rf'\[(?P<time>[^\[\]]+)\] +"(?P<request>{_QUOTED})" (?P<status>[0-9]{{3}}|-) (?P<size>[0-9]+|-)'

@@ -21,7 +21,7 @@ class WebRequests(streamdet.MessageParser):
 
     name, kind = "web_requests", "access"
     pattern = r'\] "'  # far quicker to rule a message out by than the whole layout
-    fields: ClassVar = SOURCES | {"referrer": "referer"}
+    fields: ClassVar = SOURCES | {"referrer": "referer", "forwarded_for": "forwarded_for", "relays": "relays"}
 
     def read_many(self, rows: pl.DataFrame) -> Cells:
         cells, rest = extract(rows["text"], STOCK)

@@ -2,6 +2,7 @@
 
 import streamdet
 from streamdet_plugins.sinks.alertmanager import Alertmanager
+from streamdet_plugins.sinks.blocklist.sink import Blocklist
 from streamdet_plugins.sinks.command import Exec
 from streamdet_plugins.sinks.file import FileSink
 from streamdet_plugins.sinks.notify import Apprise
@@ -15,4 +16,4 @@ from streamdet_plugins.sinks.webhook import Webhook
 def streamdet_sinks() -> list[type[streamdet.Sink]]:
     from streamdet_plugins.kafka.sink import KafkaSink  # here, as it imports this package's encodings
 
-    return [StdoutSink, FileSink, Webhook, Slack, Alertmanager, Syslog, KafkaSink, Apprise, Exec]
+    return [StdoutSink, FileSink, Webhook, Slack, Alertmanager, Syslog, KafkaSink, Apprise, Exec, Blocklist]

@@ -17,7 +17,9 @@ from streamdet_plugins.sinks.encodings import Encoding, encode, header
 
 _BY_SUFFIX: dict[str, Encoding] = {".csv": "csv", ".cef": "cef"}
 # A mistyped address must not become a file that is named after its secret.
-_ADDRESS = re.compile(r"exec:|(?:https?|kafka):|(?:slack|alertmanager|syslog|apprise)\+|.*://", re.DOTALL)
+_ADDRESS = re.compile(
+    r"exec:|blocklist:|(?:https?|kafka):|(?:slack|alertmanager|syslog|apprise)\+|.*://", re.DOTALL
+)
 
 
 class FileSink(streamdet.Sink):

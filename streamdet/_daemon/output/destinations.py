@@ -35,7 +35,12 @@ class Destination:
     route: Route
 
     def wants(self, alert: Alert) -> bool:
-        return self.route.takes(alert)
+        return not self.sink.takes_offences and self.route.takes(alert)
+
+    def wants_offence(self, offence: Alert) -> bool:
+        """One that no incident is behind has no severity to speak of."""
+        passes = self.route.takes if offence.incident else self.route.is_about
+        return self.sink.takes_offences and passes(offence)
 
 
 def destinations(config: Config, registry: Registry, secrets: Secrets) -> list[Destination]:
@@ -55,7 +60,7 @@ def destinations(config: Config, registry: Registry, secrets: Secrets) -> list[D
         key = name or hashlib.blake2b(written.encode(errors="replace"), digest_size=8).hexdigest()
         if any(other.key == key for other in found):
             key = f"{key}-{number}"
-        route = Route.of(sink.options, config.min_severity)
+        route = Route.of(sink.options, "low" if sink.takes_offences else config.min_severity)
         route.doubt(registry, place)
         found.append(Destination(sink, label, key, route))
     return found

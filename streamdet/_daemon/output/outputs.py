@@ -22,6 +22,8 @@ from streamdet._daemon.commit.outbox import Outbox
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.config.secrets import Secrets
 from streamdet._daemon.output.destinations import Destination, destinations
+from streamdet._daemon.output.offence_feed import OffenceFeed
+from streamdet._daemon.output.pardons import PardonReloader
 from streamdet._daemon.output.sink_queue import QueuedAlert, SinkQueue, describe
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._daemon.process import Failure
@@ -53,6 +55,9 @@ class Outputs:
         if isinstance(committer, StateCommitter):
             self._outbox = Outbox(committer.database, self._destinations)
             committer.parts.append(self._outbox)
+        self.takes_offences = any(one.sink.takes_offences for one in self._destinations)
+        database = committer.database if isinstance(committer, StateCommitter) else None
+        self._offences = OffenceFeed(PardonReloader(config.home_net, database))
         self._keep_local = keep_local
         self.last_number = self._outbox.last_number if self._outbox else 0
         self._unsettled: OrderedDict[int, None] = OrderedDict()
@@ -76,6 +81,7 @@ class Outputs:
             }
             numbers = sorted(queued.number for alerts in left_over.values() for queued in alerts)
             self._unsettled = OrderedDict.fromkeys(numbers)
+            self._pass_on_pardons()
             for queue in self.queues:
                 open_sink(queue.destination, self._secrets)
                 queue.start(left_over.get(queue, ()))
@@ -94,6 +100,14 @@ class Outputs:
         if outcome:
             self._stage(outcome.alerts)
             self._repeat(outcome.counts)
+            self.stage_offences(outcome)
+
+    def stage_offences(self, outcome: Outcome | None) -> None:
+        """The part of `stage` that `scan` wants too, though it lists its incidents only at the end."""
+        for offence in self._offences.news(outcome.offences) if outcome and self.takes_offences else ():
+            for queue in self.queues:
+                if queue.destination.wants_offence(offence):
+                    self._stage_for(queue, offence, pack(offence))
 
     def send(self, alerts: Iterable[Alert] = ()) -> None:
         """Queue what was staged, and these alerts. Waits while the queue of a working sink is full."""
@@ -108,6 +122,7 @@ class Outputs:
         """Call several times a second."""
         if self._outbox:
             self._outbox.save()
+        self._pass_on_pardons()
         for queue in self.queues:
             if queue.reader_left:
                 raise BrokenPipeError
@@ -138,6 +153,11 @@ class Outputs:
             raise Failure("; ".join(shortfalls) + ".")
         for text in shortfalls:
             log.warning("%s", text)
+
+    def _pass_on_pardons(self) -> None:
+        for queue in self.queues:
+            if queue.destination.sink.takes_offences:
+                queue.upkeep.is_excused = self._offences.pardons.latest()
 
     def _outbox_for(self, destination: Destination) -> Outbox | None:
         return self._outbox if self._keep_local or not destination.sink.local else None
@@ -187,6 +207,8 @@ class Outputs:
         )
         numbers = {fate: left, "refused": counts["refused"], "dropped from a full queue": counts["dropped"]}
         told = ", ".join(f"{counted(number, 'alert')} {what}" for what, number in numbers.items() if number)
+        if queue.upkeep.problem and not told:
+            return f"sink {queue.destination.label}: {queue.upkeep.problem}"
         return told and f"sink {queue.destination.label}: {told} ({queue.problem or 'it is still busy'})"
 
 

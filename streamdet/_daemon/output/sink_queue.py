@@ -18,6 +18,7 @@ from itertools import islice
 from streamdet._api.alert import Alert
 from streamdet._api.sink import DeliveryError
 from streamdet._daemon.output.destinations import Destination
+from streamdet._daemon.output.upkeep import Upkeep
 from streamdet._text.amounts import counted
 
 log = logging.getLogger("streamdet")
@@ -58,6 +59,7 @@ class SinkQueue:
         self.problem = ""
         self.reader_left = False
         self._sink, self._redact, self._settle = destination.sink, redact, settle
+        self.upkeep = Upkeep(destination, lambda error: redact(describe(error))[:_MAX_PROBLEM_CHARS])
         self._changed = threading.Condition()
         self._queue: deque[QueuedAlert] = deque()
         self._in_hand: list[QueuedAlert] = []
@@ -76,7 +78,7 @@ class SinkQueue:
 
     @property
     def is_failing(self) -> bool:
-        return self._failing_since is not None or self._is_hung()
+        return self._failing_since is not None or self._is_hung() or bool(self.upkeep.problem)
 
     def start(self, left_over: Iterable[QueuedAlert] = ()) -> None:
         self._queue.extend(left_over)
@@ -87,7 +89,7 @@ class SinkQueue:
         with self._changed:
             for queued in alerts:
                 while self._is_full():
-                    if self.is_failing or self.reader_left:
+                    if self._failing_since is not None or self._is_hung() or self.reader_left:
                         self._drop_oldest()
                     else:
                         self._changed.notify_all()
@@ -110,6 +112,10 @@ class SinkQueue:
         """Waits until the queue is empty, or the sink has failed for as long as its patience."""
         with self._changed:
             while self.waiting and time.monotonic() < deadline and not self._is_hopeless(began):
+                self._changed.wait(_TICK_S)
+            self.upkeep.ask()
+            self._changed.notify_all()
+            while self.upkeep.is_asked and time.monotonic() < deadline and not self._is_hung():
                 self._changed.wait(_TICK_S)
 
     def stop(self) -> None:
@@ -149,17 +155,8 @@ class SinkQueue:
         self._has_dropped = True
 
     def _run(self) -> None:
-        while self._await_turn():
-            try:
-                if self._must_reopen:
-                    self._must_reopen = False
-                    self._sink.reopen()
-                if self._in_hand:
-                    self._sink.send_many([queued.alert for queued in self._in_hand])
-            except (Exception, SystemExit) as error:
-                self._failed(error)
-            else:
-                self._done("delivered")
+        while turn := self._await_turn():
+            turn()
         try:
             self._sink.close()
         except Exception as error:
@@ -167,11 +164,26 @@ class SinkQueue:
                 "sink %s: closing it failed: %s", self.destination.label, self._redact(describe(error))
             )
 
-    def _await_turn(self) -> bool:
+    def _deliver(self) -> None:
+        try:
+            if self._must_reopen:
+                self._must_reopen = False
+                self._sink.reopen()
+            if self._in_hand:
+                self._sink.send_many([queued.alert for queued in self._in_hand])
+        except (Exception, SystemExit) as error:
+            self._failed(error)
+        else:
+            self._done("delivered")
+
+    def _await_turn(self) -> Callable[[], None] | None:
         with self._changed:
             self._sending_since = None
             self._changed.notify_all()
             while not (self._stopping or self.reader_left):
+                if self.upkeep.is_due:
+                    self._sending_since = time.monotonic()
+                    return self.upkeep.run
                 if self._must_reopen or (self.waiting and time.monotonic() >= self._retry_at):
                     if not self._in_hand:
                         size = 1 if self._to_send_singly else self._sink.batch_size
@@ -179,9 +191,9 @@ class SinkQueue:
                         self._in_hand = list(islice(self._queue, size))
                         self._bytes -= sum(self._queue.popleft().size for _ in self._in_hand)
                     self._sending_since = time.monotonic()
-                    return True
+                    return self._deliver
                 self._changed.wait(_TICK_S)
-            return False
+            return None
 
     def _done(self, result: str) -> None:
         with self._changed:

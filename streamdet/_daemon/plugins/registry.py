@@ -17,6 +17,7 @@ from streamdet._api.errors import UsageError
 from streamdet._api.format import Format
 from streamdet._api.kind import Kind
 from streamdet._api.message import MessageParser
+from streamdet._api.offence import Offence
 from streamdet._api.options import Component, Options
 from streamdet._api.sink import Sink
 from streamdet._api.source import Source
@@ -38,6 +39,7 @@ _REQUIRED: list[tuple[type, tuple[str, ...]]] = [
     (SupervisedDetector, ("fit_labelled",)),
     (Behaviour, ("measure",)),
     (Behaviour, ("kinds",)),
+    (Offence, ("offender",)),
     (Source, ("poll",)),
     (Format, ("parse",)),
     (Sink, ("send", "send_many")),

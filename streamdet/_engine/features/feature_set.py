@@ -11,9 +11,11 @@ from streamdet._api.behaviour import Behaviour
 from streamdet._api.detector import Feature
 from streamdet._api.format import Batch
 from streamdet._api.kind import Kind, columns_by_field
+from streamdet._api.offence import Offence
 from streamdet._api.records import Tracker
 from streamdet._api.sign import Sign
 from streamdet._engine.clock import Clock, times_of
+from streamdet._engine.features.offences import Offences
 from streamdet._engine.features.records import COMMON_FIELDS, BatchRecords
 from streamdet._engine.features.rows import Rows
 from streamdet._engine.features.sides import Sides
@@ -59,8 +61,10 @@ class FeatureSet:
         self.table = None if kind else TableColumns(first)
         names = {kind.name} if kind else {_ANY_TABLE, first.kind} - {one.cls.name for one in plugins.kinds}
         chosen = [one for one in plugins.behaviours if not names.isdisjoint(one.cls.kinds)]
+        chosen = [one for one in chosen if settings.offences or not issubclass(one.cls, Offence)]
         made = [one for choice in chosen if (one := self._made(choice.cls, choice.options))]
-        self.behaviours = [one for one in made if not isinstance(one, Sign)]
+        self.behaviours = [one for one in made if not isinstance(one, Sign | Offence)]
+        self.offences = [one for one in made if isinstance(one, Offence)]
         self.signs = [one for one in made if isinstance(one, Sign)]
         self.has_window = bool(self.table or self.behaviours)
         """Whether there is anything for detectors to score."""
@@ -95,7 +99,7 @@ class FeatureSet:
         yield from (("clock", self._clock), ("sides", self._sides))
         yield from [("table", self.table)] if self.table else counters("kind", self.kind)
         yield from [("signs", self._sign_reader)] if self.signs else ()
-        for behaviour in (*self.behaviours, *self.signs):
+        for behaviour in (*self.behaviours, *self.signs, *self.offences):
             yield from counters(f"behaviours/{behaviour.name}", behaviour)
         yield from self._trackers.saved()
 
@@ -141,7 +145,10 @@ class FeatureSet:
         matrix = np.ascontiguousarray(by_feature.T)
         shown = [(sign, self._measure(sign, records)) for sign in self.signs]
         hits = self._sign_reader.read(batch, records, shown, self.words, self.complain) if shown else None
-        return Rows(matrix, clock, entities, subjects, activity, concern, measured, records.notes, hits)
+        offences = list(self._offences(batch, records))
+        return Rows(
+            matrix, clock, entities, subjects, activity, concern, measured, records.notes, hits, offences
+        )
 
     def words(
         self, batch: Batch, place: int, notes: Mapping[str, Any], values: Mapping[str, float] | None = None
@@ -169,6 +176,13 @@ class FeatureSet:
         if (trouble := f"{sort} {plugin.name} {what}") not in self.troubles:
             self.troubles[trouble] = f"{trouble} ({type(error).__name__}: {error})"
             _log.warning("%s records: %s", self._name, self.troubles[trouble])
+
+    def _offences(self, batch: Batch, records: BatchRecords) -> Iterator[Offences]:
+        for offence in self.offences:
+            try:
+                yield Offences.of(offence, self._measure(offence, records), batch, records, self.words)
+            except Exception as error:
+                self.complain(offence, "could not tell who offended", error)
 
     def _made(self, cls: type[Behaviour], options: Any) -> Behaviour | None:
         try:

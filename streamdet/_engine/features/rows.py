@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from streamdet._engine.features.hits import Hits
+from streamdet._engine.features.offences import Offences
 from streamdet.counting._counters import Count
 
 _PER_ROW = ("matrix", "clock", "entities", "subjects", "activity", "concern")
@@ -30,6 +31,7 @@ class Rows:
     """Each column in the log's own units. This and what follows are for the whole batch, even in a slice."""
     notes: Mapping[str, Any] = field(default_factory=dict)
     hits: Hits | None = None
+    offences: Sequence[Offences] = ()
 
     def __getitem__(self, part: slice) -> Rows:
         return replace(self, **{name: getattr(self, name)[part] for name in _PER_ROW})

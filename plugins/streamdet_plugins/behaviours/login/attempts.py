@@ -36,7 +36,7 @@ class Attempts(streamdet.Tracker[Attempt]):
     guesses, unknown_names = Guesses(), streamdet.Seen("1d", 1 << 14)
 
     def measure(self, records: streamdet.Records) -> Attempt:
-        outcomes, times = _outcomes(records)
+        outcomes, times = outcomes_of(records)
         if records.kind == "kerberos":
             # No password is tried for a name that does not exist, so only another such name is a new guess.
             is_unknown = records.matches("error", "C_PRINCIPAL_UNKNOWN")
@@ -66,7 +66,7 @@ def network_of(records: streamdet.Records) -> pl.Series:
     return records.text("src").str.extract(r"^([^.:]+[.:][^.:]*)")
 
 
-def _outcomes(records: streamdet.Records) -> tuple[np.ndarray, np.ndarray]:
+def outcomes_of(records: streamdet.Records) -> tuple[np.ndarray, np.ndarray]:
     """Each record's outcome, and how many attempts it stands for."""
     if records.kind in ("login", "syslog"):
         outcomes = records.text("login").replace_strict(_OUTCOMES, default=NOTHING, return_dtype=pl.Int64)

@@ -18,7 +18,7 @@ _MISSES = 10
 # The front page, and what sites publish for robots.
 _FOR_EVERYONE = r"^/*(?:index\.[a-z]+|[a-z_-]+\.(?:txt|xml))?$|^/\.well-known/"
 # Hidden files, backups, dumps and keys.
-_PRIVATE = r"(?i)/\.[a-z]|(?:\.(?:bak|old|orig|save|swp|sql|sqlite|db|dump|pem|key)(?:\.gz)?|~)$"
+PRIVATE = r"(?i)/\.[a-z]|(?:\.(?:bak|old|orig|save|swp|sql|sqlite|db|dump|pem|key)(?:\.gz)?|~)$"
 
 
 class ProbeAnswered(SiteSign):
@@ -39,7 +39,7 @@ class ProbeAnswered(SiteSign):
         found &= ~answer.file.str.contains(_FOR_EVERYONE).to_numpy()
         records.note(misses=misses.round())
         # The engine tells a sign again when its value doubles, so a private file is heard after a public one.
-        return np.asarray(found * np.where(answer.file.str.contains(_PRIVATE).to_numpy(), 2, 1))
+        return np.asarray(found * np.where(answer.file.str.contains(PRIVATE).to_numpy(), 2, 1))
 
     def prior_of(self, record: Mapping[str, Any]) -> float:
         return 1e-4 if record["value"] > 1 else self.prior

@@ -10,7 +10,7 @@ FEW_CLIENTS = 12
 
 # What a browser fetches by itself.
 _ASSET = r"(?i)\.(?:css|m?js|map|png|jpe?g|gif|ico|svg|webp|avif|woff2?|ttf|eot|ts|m4s)(?:\?|$)"
-_LOGIN_PATH = (
+LOGIN_PATH = (
     r"(?i)^[^?]*(?:log-?[io]n|sign[-_]?in|auth(?:enticate)?\b|sessions?/?$|passw|xmlrpc|security_check)"
 )
 # The time in milliseconds, which a page adds to each poll to keep it from being cached.
@@ -54,7 +54,7 @@ class Visits(streamdet.Tracker[Visit]):
         missing = page & np.isin(status, _MISSING_STATUSES)
         served = page & (status >= 200) & (status < 300)
         posted = (records.text("method") == "POST").to_numpy()
-        form = (posted & records.matches("path", _LOGIN_PATH)) | records.matches("path", _PASSWORD_IN_QUERY)
+        form = (posted & records.matches("path", LOGIN_PATH)) | records.matches("path", _PASSWORD_IN_QUERY)
         login = (status == _UNAUTHORISED) | form
         new_miss, new_page = (
             self.missed.first(records, target, missing),

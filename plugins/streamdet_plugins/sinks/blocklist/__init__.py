@@ -1,0 +1,1 @@
+"""A file of outside attackers, for a firewall or a web server to shut out."""
