@@ -54,6 +54,9 @@ DETECTION = [
     _flag("seed", int, "N", "The same seed and input give the same output."),
 ]
 ALERTING = [
+    _flag(
+        "watchlist", list[str], "FILE", "Addresses, networks and domains; contact with one alerts. Repeats."
+    ),
     _flag("threshold", float, "R", "Alert when the fused rank reaches R, such as 0.999."),
     _flag("budget", str, "N/day", "Let streamdet set the threshold, for at most so many ordinary alerts."),
     _flag("group", bool, None, "With --no-group, one alert per record.", "--group/--no-group"),

@@ -36,6 +36,9 @@ def validate(session: Session, *, send_test: bool = False) -> None:
     for spec in config.train:
         if _is_missing(spec):
             raise UsageError(f"train: {spec} does not exist.")
+    # Setting these up reads their lists, and tells of bad lines. Held together, they read each list once.
+    behaviours = config.plugins(registry).behaviours
+    _ = [one.cls(one.options) for one in behaviours if getattr(one.options, "watchlist", None)]
     session.console.addFilter(secrets)
     sinks = destinations(config, registry, secrets)
     for destination in sinks:

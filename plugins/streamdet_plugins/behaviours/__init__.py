@@ -13,6 +13,7 @@ from streamdet_plugins.behaviours import (
     syslog,
     tls,
     transfer,
+    watchlist,
     web,
 )
 
@@ -35,5 +36,6 @@ def streamdet_behaviours() -> list[type[streamdet.Behaviour]]:
         *movement.SIGNS,
         *sensor.SIGNS,
         flow.EarlyScan,
+        *watchlist.SIGNS,
         *offences.OFFENCES,
     ]

@@ -46,6 +46,7 @@ def load_config(
 
     _bring_in_plugins(layers, registry)
     _spread_switches(layers, registry)
+    _share_watchlists(layers, registry)
     plugin_options = {kind: _plugin_options(kind, layers, registry) for kind in registry.catalogues}
     config = layers.validate(Config, layers.values | plugin_options, ())
     if config.format:
@@ -54,6 +55,8 @@ def load_config(
         registry.detectors.named(name, layers.place(("detector",)))
     if config.train and not (config.label and config.positive):
         raise UsageError("--train needs --label FIELD and --positive REGEX, to tell which rows are attacks.")
+    if config.watchlist and not config.group:
+        raise UsageError("--watchlist does not work with --no-group, which has no signs. Leave one out.")
     return config
 
 
@@ -141,6 +144,18 @@ def _spread_switches(layers: _Layers, registry: Registry) -> None:
                 layers.put(
                     ("behaviours", one, "enabled"), table["enabled"], layers.place(("behaviours", name))
                 )
+
+
+def _share_watchlists(layers: _Layers, registry: Registry) -> None:
+    """They go to each behaviour that has an option of that name."""
+    tables = layers.values.get("behaviours", {})
+    if "watchlist" not in layers.values or not isinstance(tables, dict):
+        return
+    files = layers.validate(Config, {"watchlist": layers.values["watchlist"]}, ()).watchlist
+    for name, cls in registry.behaviours.items() if files else ():
+        own = tables.get(name, {})
+        if "watchlist" in cls.Options.model_fields and isinstance(own, dict) and "watchlist" not in own:
+            layers.put(("behaviours", name, "watchlist"), files, layers.place(("watchlist",)))
 
 
 def _plugin_options(kind: str, layers: _Layers, registry: Registry) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import stat
 from collections.abc import Sequence
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
@@ -12,6 +13,7 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from streamdet._api.alert import Severity
+from streamdet._api.behaviour import Behaviour
 from streamdet._api.format import Roles
 from streamdet._daemon.config.toml_file import VERSION
 from streamdet._daemon.config.units import parse_budget, parse_listening_address, parse_network, parse_span
@@ -46,6 +48,25 @@ def _rank(value: float) -> float:
     return value
 
 
+def _readable(file: str) -> str:
+    if "://" in file:
+        raise ValueError("is not a file. streamdet fetches nothing, so download it first")
+    path = Path(file).expanduser().absolute()
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise ValueError("should be an ordinary file")
+        path.open("rb").close()
+    except OSError as error:
+        raise ValueError(f"cannot be read: {error.strerror}") from None
+    return str(path)
+
+
+def _is_on(choice: Choice[Behaviour]) -> bool:
+    return bool(
+        choice.options.enabled if choice.options else choice.cls.Options.model_fields["enabled"].default
+    )
+
+
 _Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 _Span = Annotated[Span, PlainValidator(parse_span)]
 _Network = Annotated[IPv4Network | IPv6Network, PlainValidator(parse_network)]
@@ -72,6 +93,7 @@ class Config(pydantic.BaseModel):
     budget: Annotated[float, PlainValidator(parse_budget)] = Settings.budget_per_day
     group: bool = Settings.group
     home_net: Annotated[tuple[_Network, ...], BeforeValidator(_listed)] = Settings.home_nets
+    watchlist: Annotated[tuple[Annotated[str, AfterValidator(_readable)], ...], BeforeValidator(_listed)] = ()
     seed: int = Field(Settings.seed, ge=0, lt=1 << 32)
     train: _Names = ()
     label: str | None = None
@@ -119,5 +141,5 @@ class Config(pydantic.BaseModel):
         return Plugins(
             [Choice(registry.detectors.named(name, "detector"), self.detectors.get(name)) for name in names],
             [Choice(cls, self.kinds.get(name)) for name, cls in registry.kinds.items()],
-            [one for one in behaviours if one.options is None or one.options.enabled],
+            list(filter(_is_on, behaviours)),
         )
