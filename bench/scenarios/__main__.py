@@ -13,7 +13,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from bench.scenarios.replay import Replay, replay
-from bench.scenarios.truth import counts, is_culprit, is_true
+from bench.scenarios.truth import counts, is_culprit, is_true, is_urgent
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.models.verdicts import Verdict
 
@@ -65,9 +65,11 @@ def report(done: Replay, truth: dict, job: argparse.Namespace) -> dict[str, int]
     if truth["kind"] == "attack":
         strays = sum(not is_culprit(alert, truth) for alert in alerts)
         totals = {"attacks": 1, "found": int(true > 0), "true alerts": true, "on bystanders": strays}
+        totals["urgent"] = any(is_urgent(alert) for alert in alerts if is_true(alert, truth))
         print(f"| {truth['name']} | attack | {len(alerts)} | {true or 'missed'} | {strays} |", flush=True)
     else:
         totals = {"benign captures": 1, "false alerts": len(alerts)}
+        totals["urgent false alerts"] = sum(map(is_urgent, alerts))
         print(f"| {truth['name']} | benign | {len(alerts)} | | |", flush=True)
     for alert in alerts if job.alerts or job.signs else ():
         print(f"    {'true ' if is_true(alert, truth) else 'false'} {alert['severity']}: {alert['summary']}")

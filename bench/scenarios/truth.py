@@ -6,7 +6,12 @@ from ipaddress import ip_address, ip_network
 
 
 def is_culprit(alert: dict, truth: dict) -> bool:
-    return str(alert["entity"]).lower() in (name.lower() for name in truth.get("culprits", ()))
+    named = {str(host).lower() for host in (alert["entity"], *alert["hosts"])}
+    return any(name.lower() in named for name in truth.get("culprits", ()))
+
+
+def is_urgent(alert: dict) -> bool:
+    return alert["severity"] in ("high", "critical")
 
 
 def is_true(alert: dict, truth: dict) -> bool:
@@ -18,7 +23,7 @@ def is_true(alert: dict, truth: dict) -> bool:
 def counts(alert: dict, truth: dict) -> bool:
     """Some captures have others in them who really misbehave, such as the Internet's guessers."""
     excused = truth.get("ignore", [])
-    if is_culprit(alert, truth) or (truth["kind"] == "benign" and alert["severity"] in ("high", "critical")):
+    if is_culprit(alert, truth) or (truth["kind"] == "benign" and is_urgent(alert)):
         return True
     return not (
         {"all", alert["entity"]} & set(excused) or ("outside" in excused and is_outside(alert, truth))

@@ -55,6 +55,10 @@ class Kind(WithCounters, Component):
         """How much each record's surprise counts as evidence. The usual is 1."""
         return np.ones(len(records))
 
+    def passed_on(self, records: Records) -> np.ndarray:
+        """The records that their entity made for a client, as a proxy does. They raise no alert."""
+        return np.zeros(len(records), bool)
+
     def words(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
         """Words for the sentences about a record, from its fields and its behaviours' values."""
         return {}

@@ -13,6 +13,9 @@ def incidents(
     behaviour: flags.Behaviour = None,
     verdict: flags.Verdict = None,
     muted: flags.Muted = None,
+    held: Annotated[
+        bool | None, typer.Option("--held/--not-held", help="Only those that the budget held back, or none.")
+    ] = None,
     sort: Annotated[
         Literal["evidence", "time"], typer.Option(help="Strongest or newest first.")
     ] = "evidence",
@@ -24,6 +27,6 @@ def incidents(
     from streamdet._views.terminal.incidents import list_incidents
 
     wanted = flags.selection(
-        since, until, entity, behaviour, verdict=verdict, muted=muted, order=sort, limit=limit
+        since, until, entity, behaviour, verdict=verdict, muted=muted, held=held, order=sort, limit=limit
     )
     list_incidents(flags.directory(state, config), wanted, as_json)

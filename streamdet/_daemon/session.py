@@ -119,6 +119,9 @@ def sum_up(intake: Intake, engine: Engine, result: str = "") -> None:
                 "%s records: none was scored%s; warm-up takes %d and there were %d.",
                 *(kind, " by the detectors, only read for signs" if has_signs else "", needed, seen),
             )
+    if held := engine.held_back():
+        hint = "raise --budget to hear of more, or list them with --state and `streamdet incidents --held`"
+        log.info("the budget held back %s; %s.", counted(held, "lesser incident"), hint)
     line_counts = intake.line_counts
     rejected = f"{counted(line_counts.rejected, 'line')} rejected" if line_counts.rejected else ""
     log.info("%s", ", ".join(filter(None, [f"read {counted(line_counts.good, 'record')}", rejected, result])))

@@ -106,6 +106,10 @@ class Engine:
     def incidents(self) -> list[Alert]:
         return self._alerter.incidents.strongest_first()
 
+    def held_back(self) -> int:
+        """The incidents that the budget has kept from being told, since this engine was made."""
+        return self._alerter.incidents.digest.total
+
     def top(self, size: int) -> list[Alert]:
         """The most suspicious entities, each at its peak: at most `Settings.leaders` of them."""
         return self._alerter.leaders.strongest_first()[:size]

@@ -15,8 +15,9 @@ from streamdet._state.database import Database
 from streamdet._text.moments import rfc3339
 
 _SELECT = "SELECT incidents.*, bad, note, given_at FROM incidents LEFT JOIN verdicts ON incident = id"
-_ORDERS = {"evidence": "evidence DESC, id", "time": "time DESC, incidents.rowid DESC"}
+_ORDERS = {"evidence": "level DESC, evidence DESC, id", "time": "time DESC, incidents.rowid DESC"}
 _MAX_CHOICES = 5
+_SINCE_VERSION_1: dict[str, Any] = {"findings": [], "hosts": [], "side": None, "check": ""}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Incident:
     last_time: float | None
     count: int
     muted: bool
+    held: bool
+    """The budget kept its alerts back."""
     verdict: str | None
     note: str
     judged_at: float | None
@@ -44,6 +47,7 @@ class Incident:
             "count": self.count,
             "last_time": rfc3339(self.last_time),
             "muted": self.muted,
+            "held": self.held,
             "verdict": self.verdict,
             "note": self.note or None,
         }
@@ -60,19 +64,27 @@ class Selection:
     muted: bool | None = None
     order: str = "evidence"
     limit: int | None = None
+    held: bool | None = None
 
 
 def select(database: Database, wanted: Selection) -> tuple[list[Incident], int]:
     """The incidents up to the limit, and how many match. One matches a period that it overlaps."""
     rows = database.run(
-        f"""SELECT id, entity FROM incidents LEFT JOIN verdicts ON incident = id
+        f"""SELECT id, entity, json_extract(strongest, '$.hosts')
+        FROM incidents LEFT JOIN verdicts ON incident = id
         WHERE (:since IS NULL OR last_time >= :since) AND (:until IS NULL OR time < :until)
         AND (:behaviour IS NULL OR behaviour = :behaviour) AND (:muted IS NULL OR muted = :muted)
+        AND (:held IS NULL OR held = :held)
         AND (:verdict IS NULL OR :verdict = CASE bad WHEN 1 THEN 'bad' WHEN 0 THEN 'ok' ELSE 'none' END)
         ORDER BY {_ORDERS[wanted.order]}""",
         vars(wanted),
     )
-    ids = [id_ for id_, entity in rows if wanted.entity is None or covers(wanted.entity, entity)]
+    ids = [
+        id_
+        for id_, entity, hosts in rows
+        if wanted.entity is None
+        or any(covers(wanted.entity, one) for one in (entity, *json.loads(hosts or "[]")))
+    ]
     return [_load(database, id_) for id_ in ids[: wanted.limit]], len(ids)
 
 
@@ -111,7 +123,8 @@ def records(database: Database, incident: Incident, limit: int | None = None) ->
 def totals(database: Database) -> dict[str, int]:
     (row,) = database.run(
         """SELECT count(*) AS total, sum(bad IS NULL AND NOT muted) AS open, sum(bad) AS bad,
-        sum(NOT bad) AS ok, sum(muted) AS muted FROM incidents LEFT JOIN verdicts ON incident = id"""
+        sum(NOT bad) AS ok, sum(muted) AS muted, sum(held) AS held
+        FROM incidents LEFT JOIN verdicts ON incident = id"""
     )
     return {name: number or 0 for name, number in dict(row).items()}
 
@@ -119,13 +132,14 @@ def totals(database: Database) -> dict[str, int]:
 def _load(database: Database, id_: str) -> Incident:
     row: sqlite3.Row = database.run(f"{_SELECT} WHERE id = ?", [id_])[0]
     alert = json.loads(row["strongest"])
-    alert.setdefault("findings", [])  # the first release wrote none
+    alert |= {name: alert.get(name, empty) for name, empty in _SINCE_VERSION_1.items()}
     return Incident(
         id=id_,
         time=row["time"],
         last_time=row["last_time"],
         count=row["count"],
         muted=bool(row["muted"]),
+        held=bool(row["held"]),
         verdict={1: "bad", 0: "ok"}.get(row["bad"]),
         note=row["note"] or "",
         judged_at=row["given_at"],

@@ -6,7 +6,7 @@ import json
 import time
 from typing import Any
 
-from streamdet._api.alert import Alert
+from streamdet._api.alert import SEVERITIES, Alert
 from streamdet._state.activity import MAX_NAMES, Activity
 from streamdet._state.database import Database, to_json
 from streamdet._state.findings import Findings, joined
@@ -31,31 +31,38 @@ class IncidentWriter:
         alert: Alert,
         *,
         fields: dict[str, Any],
-        example: dict[str, Any],
+        example: dict[str, Any] | None,
         spoken: bool = True,
         muted: bool = False,
+        held: bool = False,
     ) -> None:
         place = {name: fields[name] for name in _PLACE_FIELDS if fields.get(name) is not None}
         record = clipped(alert.record)
         strongest = to_json(alert.to_dict() | {"record": record, "fields": place})
         stored = self.stored_id(incident) or self._open(incident, alert, place, strongest)
         self._join_run(stored)
-        earlier, earlier_evidence = self._findings(stored)
+        earlier, earlier_strength = self._findings(stored)
+        strength = SEVERITIES.index(alert.severity), len(alert.hosts), alert.evidence
+        is_stronger = strength > earlier_strength
         self._database.run(
             """UPDATE incidents SET
-                strongest = iif(:evidence > evidence, :strongest, strongest),
-                behaviour = iif(:evidence > evidence, :behaviour, behaviour),
-                evidence = max(evidence, :evidence), count = max(count, :count),
-                last_time = coalesce(max(last_time, :time), last_time), muted = :muted, written_at = :now
+                strongest = iif(:is_stronger, :strongest, strongest),
+                behaviour = iif(:is_stronger, :behaviour, behaviour),
+                level = max(level, :level), evidence = max(evidence, :evidence), count = max(count, :count),
+                last_time = coalesce(max(last_time, :time), last_time),
+                muted = :muted, held = :held, written_at = :now
             WHERE id = :stored""",
-            vars(alert) | {"strongest": strongest, "muted": muted, "now": time.time(), "stored": stored},
+            vars(alert)
+            | {"strongest": strongest, "is_stronger": is_stronger, "level": strength[0], "stored": stored}
+            | {"muted": muted, "held": held, "now": time.time()},
         )
         self._keep_findings(
-            stored,
-            *((alert.findings, earlier) if alert.evidence > earlier_evidence else (earlier, alert.findings)),
+            stored, *((alert.findings, earlier) if is_stronger else (earlier, alert.findings))
         )
         if spoken:
             self._alias(alert.id, stored)
+        if example is None:  # no record has brought it
+            return
         self._database.run(
             "INSERT OR IGNORE INTO samples VALUES (?, ?, ?, ?, ?, ?, ?)",
             [stored, alert.id, alert.time, alert.count, alert.evidence, to_json(record), to_json(example)],
@@ -95,7 +102,7 @@ class IncidentWriter:
         if stored == incident:
             self._database.run(
                 """INSERT INTO incidents VALUES (:stored, :entity, :behaviour, :time, :time, :evidence,
-                :count, 0, :strongest, '{}', :run, 0)""",
+                :count, 0, :strongest, '{}', :run, 0, 0, 0)""",
                 vars(alert) | {"stored": stored, "strongest": strongest, "run": self._run},
             )
         self._alias(incident, stored)
@@ -115,12 +122,14 @@ class IncidentWriter:
                 return str(stored)
         return None
 
-    def _findings(self, stored: str) -> tuple[Findings, float]:
-        """With the evidence of its strongest moment."""
-        ((text, evidence),) = self._database.run(
-            "SELECT json_extract(strongest, '$.findings'), evidence FROM incidents WHERE id = ?", [stored]
+    def _findings(self, stored: str) -> tuple[Findings, tuple[int, int, float]]:
+        """With the severity, the hosts and the evidence of its strongest moment."""
+        ((text, level, hosts, evidence),) = self._database.run(
+            """SELECT json_extract(strongest, '$.findings'), level, json_array_length(strongest, '$.hosts'),
+            json_extract(strongest, '$.evidence') FROM incidents WHERE id = ?""",
+            [stored],
         )
-        return json.loads(text or "[]"), evidence
+        return json.loads(text or "[]"), (level, hosts or 0, evidence)
 
     def _keep_findings(self, stored: str, strongest: Findings, others: Findings) -> None:
         self._database.run(

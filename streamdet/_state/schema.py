@@ -91,7 +91,12 @@ _VERSION_1 = (
     "CREATE INDEX outbox_by_sink ON outbox (sink, label)",
 )
 
-# The tables are the same. The engine renames its blobs when it opens them, which version 1 cannot read.
-_VERSION_2: tuple[str, ...] = ()
+# The engine also renames its blobs when it opens them, which version 1 cannot read.
+_VERSION_2 = (
+    "ALTER TABLE incidents ADD COLUMN held INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE incidents ADD COLUMN level INTEGER NOT NULL DEFAULT 0",
+    """UPDATE incidents SET level = CASE json_extract(strongest, '$.severity')
+        WHEN 'medium' THEN 1 WHEN 'high' THEN 2 WHEN 'critical' THEN 3 ELSE 0 END""",
+)
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

@@ -1,7 +1,7 @@
 """Built-in kinds of record."""
 
 import streamdet
-from streamdet_plugins.kinds.events import Access, Dns, Http, Other, Syslog, Tls
+from streamdet_plugins.kinds.events import Access, Dns, Http, Lease, Other, Syslog, Tls
 from streamdet_plugins.kinds.files import Certificate, File
 from streamdet_plugins.kinds.flow import Firewall, Flow
 from streamdet_plugins.kinds.login import Ftp, Login
@@ -13,7 +13,7 @@ from streamdet_plugins.kinds.verdicts import IdsAlert, Notice
 def streamdet_kinds() -> list[type[streamdet.Kind]]:
     return [
         *(Flow, Firewall, Dns, Http, Tls, Access, Syslog, Login, Other),
-        *(File, Certificate),
+        *(File, Certificate, Lease),
         *(Smb, Rpc, Kerberos, Ntlm, Ldap, Ssh, Rdp, Vnc, Ftp),
         *(IdsAlert, Notice),
     ]

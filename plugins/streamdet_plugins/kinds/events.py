@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 import streamdet
-from streamdet_plugins.kinds.order import HANDSHAKES, LOOKUPS, REQUESTS
+from streamdet_plugins.kinds.order import HANDSHAKES, LEASES, LOOKUPS, REQUESTS
 from streamdet_plugins.kinds.peers import CONNECTION, Peers
+from streamdet_plugins.kinds.relays import Proxies, Relays
 
 
 class Dns(streamdet.Kind):
@@ -14,8 +17,24 @@ class Dns(streamdet.Kind):
     name, order, trackers, is_relayed = "dns", LOOKUPS, (Peers,), True
     fields = {"answers": ("answers", "dns.grouped.A", "dns.rdata"), "ipv6_answers": "dns.grouped.AAAA"}  # noqa: RUF012
 
+    def passed_on(self, records: streamdet.Records) -> np.ndarray:
+        return records.tracked(Relays)
+
+
+class Lease(streamdet.Kind):
+    """An address that DHCP has given to a device, which then keeps its history."""
+
+    name, logs, order = "lease", ("dhcp",), LEASES
+    fields = {  # noqa: RUF012
+        "device": ("mac", "dhcp.client_mac"),
+        "leased_address": ("assigned_addr", "assigned_ip", "dhcp.assigned_ip"),
+    }
+
 
 class _ToSite(streamdet.Kind):
+    def passed_on(self, records: streamdet.Records) -> np.ndarray:
+        return records.tracked(Proxies)
+
     def words(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
         return {"site": record.get("name") or record.get("dst")}
 

@@ -8,6 +8,7 @@ import numpy as np
 import streamdet
 from streamdet_plugins.kinds.flow_counts import FlowCounts
 from streamdet_plugins.kinds.peers import CONNECTION
+from streamdet_plugins.kinds.relays import Proxies, Relays
 
 # Anything on the Internet is knocked on all day; it matters more once the door opens.
 _INBOUND_CONCERN = 0.4
@@ -20,7 +21,7 @@ class Flow(streamdet.Kind):
     """A connection, or a sensor's summary of one."""
 
     name = "flow"
-    fields = CONNECTION | {"service": ("service", "app_proto")}
+    fields = CONNECTION | {"service": ("service", "app_proto"), "device": ("orig_l2_addr", "ether.src_mac")}
     adopts: ClassVar[Sequence[str]] = ("src", "dst")
 
     def activity(self, records: streamdet.Records) -> streamdet.Count:
@@ -36,6 +37,9 @@ class Flow(streamdet.Kind):
             1 + np.log10(np.maximum(flows.uploaded / _LARGE_UPLOAD, 1)),
             np.where(flows.failed > 0, _KNOCK_CONCERN, _INBOUND_CONCERN),
         )
+
+    def passed_on(self, records: streamdet.Records) -> np.ndarray:
+        return np.asarray(records.tracked(Relays) | records.tracked(Proxies))
 
     def words(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
         """The port comes with its preposition, as a ping has none and some logs name no protocol."""

@@ -1,3 +1,3 @@
 """The order in which kinds are read, so that each finds what the others have said of its connections."""
 
-CERTIFICATES, LOOKUPS, HANDSHAKES, REQUESTS, FILES = range(-5, 0)
+LEASES, CERTIFICATES, LOOKUPS, HANDSHAKES, REQUESTS, FILES = range(-6, 0)

@@ -81,7 +81,8 @@ class Peers(streamdet.Tracker[Peer]):
             self._learn_answers(records, domain)
             is_outbound = is_named
         else:
-            is_outbound = records.from_inside & (~records.to_inside | _is_proxied(records, is_named))
+            by_proxy = is_proxied(records) & (is_named | (records.kind == "http"))
+            is_outbound = records.from_inside & (~records.to_inside | by_proxy)
             at = np.flatnonzero(is_outbound & is_named & (records.text("connection") != "").to_numpy())
             self.by_connection.write(
                 (records.key("connection")[at],) * 2, records.position[at], domain.gather(at)
@@ -142,11 +143,11 @@ class Peers(streamdet.Tracker[Peer]):
         return domain, direct | by_id
 
 
-def _is_proxied(records: streamdet.Records, is_named: np.ndarray) -> np.ndarray:
+def is_proxied(records: streamdet.Records) -> np.ndarray:
     if records.kind == "http":
         return np.asarray(records.matches("method", "^CONNECT$") | records.matches("path", "^https?://"))
     # A public name on 443 inside is the site's own server.
-    return np.asarray(is_named & np.isin(records.number("dst_port"), (3128, 8080)))
+    return np.asarray(np.isin(records.number("dst_port"), (3128, 8080)))
 
 
 def _writers_before(kind: str) -> int:

@@ -6,7 +6,7 @@ import polars as pl
 
 from streamdet._api.alert import Alert
 from streamdet._daemon.input.piece import Piece
-from streamdet._engine.alerts.updates import IncidentUpdate
+from streamdet._engine.alerts.updates import DIGEST, OUTBREAK, IncidentUpdate
 from streamdet._engine.engine import Outcome
 from streamdet._state.activity import MAX_NAMES, Activity, Step
 from streamdet._state.database import Database
@@ -29,7 +29,7 @@ class IncidentsPart:
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
         if outcome is None:
             return
-        self._updates += outcome.updates
+        self._updates += [one for one in outcome.updates if one.example["kind"] != DIGEST]
         self._grown |= outcome.grown
         if len(involved := outcome.involved()):
             self._involved.append(involved.select("incident", "time", "surprise", "dst", port=_PORT))
@@ -44,9 +44,10 @@ class IncidentsPart:
                 one.incident,
                 one.alert,
                 fields=one.fields,
-                example=one.example,
+                example=None if one.example["kind"] == OUTBREAK else one.example,
                 spoken=one.spoken,
                 muted=one.muted,
+                held=one.held,
             )
         for incident, alert in self._grown.items():
             writer.grow(incident, alert)

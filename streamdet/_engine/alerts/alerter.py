@@ -15,7 +15,7 @@ from streamdet._engine.alerts.budget import Budget
 from streamdet._engine.alerts.incidents import Incidents
 from streamdet._engine.alerts.updates import IncidentChanges, IncidentUpdate
 from streamdet._engine.cases.case import DAY_S
-from streamdet._engine.cases.cases import BAR, Cases, hit_of
+from streamdet._engine.cases.cases import Cases, hit_of
 from streamdet._engine.cases.profiles import Profiles
 from streamdet._engine.cases.telling import alert_of_hit
 from streamdet._engine.checkpoint.store import Checkpoint, Store
@@ -24,6 +24,7 @@ from streamdet._engine.evidence.episodes import Least, evidence_of
 from streamdet._engine.evidence.findings import Finding
 from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.evidence.leaders import Leaders
+from streamdet._engine.evidence.severity import BAR
 from streamdet._engine.features.hits import Hit, Hits
 from streamdet._engine.models.ensemble import MAX_SURPRISE
 from streamdet._engine.models.refit import Submit
@@ -77,9 +78,12 @@ class Alerter:
             news += [hit for one in hits for hit in one.hits if not self._is_muted(hit)]
             self._count_arrivals(hits, timeline, clock)
         for line, of_line in groupby(sorted(news, key=attrgetter("line")), attrgetter("line")):
-            self.incidents.now = float(clock[np.searchsorted(timeline.lines, line)])
+            now = float(clock[np.searchsorted(timeline.lines, line)])
+            changes.updates += self._what_is_due(now, clock, timeline, quiet=quiet)
+            self.incidents.now = now
             changes.updates += filter(None, self._consider(list(of_line), quiet=quiet))
         if len(clock):
+            changes.updates += self._what_is_due(float(clock[-1]), clock, timeline, quiet=quiet)
             self.incidents.now = float(clock[-1])
             self.cases.rates.forget(int(clock[-1] // DAY_S))
         grown = {}
@@ -90,27 +94,36 @@ class Alerter:
         changes.grown = {name: incident.as_it_stands() for name, incident in grown.items()}
         return changes
 
+    def _what_is_due(
+        self, until: float, clock: np.ndarray, timeline: Timeline, *, quiet: bool
+    ) -> Iterator[IncidentUpdate]:
+        """Each at the first record that finds it due, wherever the input was cut."""
+        while not quiet and self.incidents.due_at <= until:
+            at = np.searchsorted(clock, self.incidents.due_at)
+            self.incidents.now, time = float(clock[at]), float(timeline.times[at])
+            yield from self.incidents.tell_what_is_due(None if math.isnan(time) else time)
+
     def _consider(self, news: list[Finding | Hit], *, quiet: bool) -> Iterator[IncidentUpdate | None]:
         """All that one record brings."""
         now, by_host = self.incidents.now, defaultdict[str, list[Hit]](list)
         alone = []
         for one in news:
             if isinstance(one, Hit):
-                by_host[one.host].append(one)
+                by_host[one.actor].append(one)
             elif one.alerts_alone or not (self.budget and self._group):
                 alone.append(one)
             elif one.alert.entity and not self.incidents.is_muted(one.alert, one.fields):
-                by_host[one.alert.entity].append(hit_of(one))
+                by_host[one.actor].append(hit_of(one))
         # Signs first, as they know better what the record means: a flood is an upload too.
         for hits in by_host.values():
             if finding := self.cases.add(hits, now):
                 yield (update := self.incidents.consider(finding, quiet=quiet))
-                if update is None:
+                if update is None or update.held:
                     self.cases.keep_fresh(finding, now)
         for one in alone:
             yield (update := self.incidents.consider(self.cases.with_signs(one, now), quiet=quiet))
             if one.alert.entity and self._group and not (update and update.muted):
-                self.cases.note(hit_of(one), now, was_told=update is not None)
+                self.cases.note(hit_of(one), now, was_told=bool(update and not update.held))
 
     def _count_arrivals(self, hits: Sequence[Hits], timeline: Timeline, clock: np.ndarray) -> None:
         """Ahead of the hits, which only ask about days that are over."""
@@ -124,11 +137,13 @@ class Alerter:
 
     def status(self) -> dict[str, float | None]:
         budget, now = self.budget, self.incidents.now
+        bar = budget.bar(now) if budget else math.inf
         return {
             "threshold": self._threshold,
-            "evidence_needed": round(budget.bar(now), 2) if budget else None,
+            "evidence_needed": round(bar, 2) if bar < math.inf else None,
             "budget_per_day": budget.per_day if budget else None,
             "budget_used": budget.used(now) if budget else None,
+            "held_for_digest": self.incidents.digest.waiting,
         }
 
 

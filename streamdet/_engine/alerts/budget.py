@@ -1,77 +1,63 @@
-"""How much evidence an alert needs, given a number of alerts a day.
+"""Which alerts that are not urgent may go out, given a number a day.
 
-The bar is the higher of two: a level that climbs as the last 24 hours' allowance is used, and the level
-that only the budgeted number of topics have passed in the last week. It never drops below a floor, so a
-clean day is silent, and it is never infinite, so an overwhelming attack is still heard.
+The bar stays at a floor, so that a clean day is silent, until half of the last 24 hours' allowance is used.
+It then climbs, to keep the rest for stronger evidence. Nothing older than a day bears on it.
 """
 
+import math
 from bisect import bisect_right
-from collections import OrderedDict
-from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
-from streamdet._engine.checkpoint.store import as_key
-
 _DAY_S = 86400.0
-_HISTORY_S = 7 * _DAY_S
-_MAX_REMEMBERED = 4096
 _USUAL_BUDGET = 10.0
 _USUAL_FLOOR = 6.0
 _OVERWHELMING = 20.0
-# Harmless polling is common and never ends, so beacons must not be able to use the whole allowance.
+# Harmless polls and the Internet's knocks never end, so neither may use the whole allowance.
 _CUMULATIVE_SHARE = 0.4
+_LOW_SHARE = 0.5
 
 
 class Budget:
     def __init__(self, per_day: float) -> None:
         self.per_day = per_day
         self.floor: float = min(_USUAL_FLOOR * (_USUAL_BUDGET / per_day) ** 0.25, _OVERWHELMING / 2)
-        self._all = _Allowance(per_day)
-        self._cumulative = _Allowance(per_day * _CUMULATIVE_SHARE)
-        self._peaks: OrderedDict[Hashable, tuple[float, float]] = OrderedDict()
+        self._all, self._cumulative = _Allowance(per_day), _Allowance(per_day * _CUMULATIVE_SHARE)
+        self._low, self._not_low = _Allowance(per_day * _LOW_SHARE), _Allowance(per_day * (1 - _LOW_SHARE))
 
-    def admit(self, topic: Hashable, evidence: float, now: float, cumulative: bool, *, wanted: bool) -> bool:
-        """Note a finding and, if an alert is `wanted` and the evidence is enough, spend one."""
-        admitted = wanted and evidence >= self.bar(now, cumulative=cumulative)
-        if admitted:
-            for allowance in self._allowances(cumulative):
-                allowance.spend(now)
-        if not cumulative:
-            self._observe((topic, now // _DAY_S), evidence, now)
-        return admitted
+    def admit(self, evidence: float, now: float, *, is_low: bool = False, cumulative: bool = False) -> bool:
+        """Spends an alert, if the evidence is enough."""
+        if evidence < self.bar(now, is_low=is_low, cumulative=cumulative):
+            return False
+        for allowance in (
+            self._all,
+            self._low if is_low else self._not_low,
+            *[self._cumulative] * cumulative,
+        ):
+            allowance.spend(now)
+        return True
 
-    def bar(self, now: float, *, cumulative: bool = False) -> float:
-        used = max(allowance.share_used(now) for allowance in self._allowances(cumulative))
-        paced: float = self.floor * (_OVERWHELMING / self.floor) ** used**2
-        allowed = max(int(self.per_day * min(max(now, _DAY_S), _HISTORY_S) / _DAY_S), 1)
-        if len(self._peaks) <= allowed or cumulative:
-            return paced
-        peaks = np.sort([peak for _, peak in self._peaks.values()])
-        # With the allowance gone, only what dwarfs the stream's usual troubles gets through.
-        return max(paced, float(peaks[-allowed - 1]) * (1.5 if used == 1 else 1))
+    def bar(self, now: float, *, is_low: bool = False, cumulative: bool = False) -> float:
+        """Infinite once the allowance is used."""
+        used = self._all.share_used(now)
+        used = max(used, self._low.share_used(now)) if is_low else min(used, self._not_low.share_used(now))
+        used = max(used, self._cumulative.share_used(now) * cumulative)
+        climb = max(2 * used - 1, 0) ** 2
+        return math.inf if used >= 1 else float(self.floor * (_OVERWHELMING / self.floor) ** climb)
 
     def used(self, now: float) -> int:
         return self._all.used(now)
 
     def state(self) -> dict[str, Any]:
-        return {"spent": [one.spent for one in self._allowances(True)], "peaks": list(self._peaks.items())}
+        return {"spent": [one.spent for one in self._allowances()]}
 
     def restore(self, state: dict[str, Any]) -> None:
-        for allowance, times in zip(self._allowances(True), state["spent"], strict=True):
+        # Version 1 has the first two.
+        for allowance, times in zip(self._allowances(), state["spent"], strict=False):
             for time in times:
                 allowance.spend(time)
-        self._peaks = OrderedDict(map(as_key, state["peaks"]))
 
-    def _allowances(self, cumulative: bool) -> list["_Allowance"]:
-        return [self._all, self._cumulative] if cumulative else [self._all]
-
-    def _observe(self, key: Hashable, evidence: float, now: float) -> None:
-        _, peak = self._peaks.pop(key, (0.0, 0.0))
-        self._peaks[key] = (now, max(peak, evidence))
-        while len(self._peaks) > _MAX_REMEMBERED or next(iter(self._peaks.values()))[0] < now - _HISTORY_S:
-            self._peaks.popitem(last=False)
+    def _allowances(self) -> list["_Allowance"]:
+        return [self._all, self._cumulative, self._low, self._not_low]
 
 
 class _Allowance:

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from streamdet._api.alert import Alert, Reason
+from streamdet._api.alert import Alert, Reason, Severity
 from streamdet._engine.cases.telling import MAX_FINDINGS
 from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.figures import Figure
-from streamdet._engine.evidence.findings import CASE
+from streamdet._engine.evidence.findings import CASE, Finding
+from streamdet._engine.evidence.severity import is_urgent, level, outbreak_check, strength
 from streamdet._text.amounts import rounded
+
+_PLAIN_FIELDS = ("actor", "severity", "told", "is_rhythm", "held_at", "hosts", "named_hosts", "retell_at")
+_MAX_HOSTS = 4096
+_SPREAD = (
+    3  # an outbreak speaks for each host up to this many, and then each time that they grow so many times
+)
 
 
 @dataclass(eq=False)
@@ -20,8 +28,17 @@ class Incident:
     fields: dict[str, Any]
     """The common fields of the opening alert's record."""
     heard_at: float
-    spoken_evidence: float = 0.0
-    """Zero while it has only been muted."""
+    actor: str
+    severity: Severity = "low"
+    told: Severity | None = None
+    """The highest severity of its alerts. None while it has only been muted or held back."""
+    is_rhythm: bool = False
+    held_at: float | None = None
+    hosts: dict[str, str] = field(default_factory=dict)
+    """By actor, the address of each host that has joined the first."""
+    named_hosts: int = 0
+    """How many of those its alerts have named."""
+    retell_at: float | None = None
     counts: dict[Hashable, int] = field(default_factory=dict)
     """Records, by episode."""
     by_kind: dict[str, Alert] = field(default_factory=dict)
@@ -33,29 +50,73 @@ class Incident:
     listed: bool = False
     """Heard of since this process started."""
 
+    @property
+    def is_poll(self) -> bool:
+        """A harmless one is no news from another host, or from the same host's next address."""
+        return self.is_rhythm and not is_urgent(self.severity)
+
+    @property
+    def has_unnamed_hosts(self) -> bool:
+        return len(self.hosts) > self.named_hosts and not self.is_poll
+
+    def is_joiner(self, finding: Finding) -> bool:
+        return finding.likeness is not None and finding.actor != self.actor
+
+    def would_be_news(self, finding: Finding) -> bool:
+        if self.told is None or level(finding.alert.severity) > level(self.told):
+            return True
+        if self.is_joiner(finding):
+            hosts, named = len(self.hosts) + 2, self.named_hosts + 1
+            has_spread = hosts <= _SPREAD or hosts >= _SPREAD * named
+            return has_spread and finding.actor not in self.hosts and not self.is_poll
+        if CASE in (finding.kind, *self.by_kind):
+            return not self.stages.issuperset(finding.stages)
+        return finding.kind not in self.by_kind
+
+    def join(self, finding: Finding, now: float) -> None:
+        self.heard_at, self.severity = now, max(self.severity, finding.alert.severity, key=level)
+        self.is_rhythm |= finding.cumulative
+        if not self.is_joiner(finding):
+            self.by_kind[finding.kind] = max(
+                self.by_kind.get(finding.kind, finding.alert), finding.alert, key=strength
+            )
+        elif len(self.hosts) < _MAX_HOSTS:
+            self.hosts[finding.actor] = finding.alert.entity or ""
+
+    def note_told(self, finding: Finding) -> None:
+        self.stages |= set(finding.stages)
+        self.severity = self.told = max(self.severity, finding.alert.severity, key=level)
+        self.held_at, self.named_hosts, self.retell_at = None, len(self.hosts), None
+
+    def alert_for(self, finding: Finding) -> Alert:
+        if self.is_joiner(finding):
+            return self._as_outbreak(finding.alert)
+        others = [self.by_kind[name] for name in self._kinds_to_cite(finding.kind)]
+        return self._as_own(_told_together([finding.alert, *others]))
+
+    def retold(self, time: float | None) -> Alert:
+        """With the hosts that have joined since its last alert."""
+        self.named_hosts, self.retell_at = len(self.hosts), None
+        alert_id = hashlib.blake2b(f"{self.opening.id}{len(self.hosts)}".encode(), digest_size=8).hexdigest()
+        return replace(self.as_it_stands(), id=alert_id, time=time)
+
     def note_figures(self, kind: str, figures: dict[str, Figure]) -> None:
         for feature, figure in figures.items():
             self.figures[kind, feature] = max(figure, self.figures.get((kind, feature), figure))
 
-    def with_other_kinds(self, alert: Alert, kind: str) -> Alert:
-        others = [self.by_kind[name] for name in self._kinds_to_cite(kind)]
-        return _told_together([alert, *others])
-
     def as_it_stands(self) -> Alert:
         """Its strongest findings with their latest figures, under the id and time of its opening."""
-        strongest = max(self.by_kind, key=lambda kind: self.by_kind[kind].evidence)
+        strongest = max(self.by_kind, key=lambda kind: strength(self.by_kind[kind]))
         alert = _told_together([self._latest(kind) for kind in (strongest, *self._kinds_to_cite(strongest))])
-        first = self.opening
-        return replace(
-            alert, id=first.id, incident=first.id, time=first.time, count=sum(self.counts.values())
-        )
+        alert = self._as_outbreak(alert) if self.hosts else self._as_own(alert)
+        return replace(alert, id=self.opening.id, time=self.opening.time, count=sum(self.counts.values()))
 
     def state(self) -> dict[str, Any]:
         return {
             "opening": _plain(self.opening),
             "fields": self.fields,
             "heard_at": self.heard_at,
-            "spoken_evidence": self.spoken_evidence,
+            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "counts": list(self.counts.items()),
             "by_kind": {kind: _plain(alert) for kind, alert in self.by_kind.items()},
             "figures": list(self.figures.items()),
@@ -64,15 +125,35 @@ class Incident:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Incident:
+        opening = _alert(state["opening"])
+        by_kind = {kind: _alert(plain) for kind, plain in state["by_kind"].items()}
+        if "actor" not in state:  # version 1
+            severity = max((alert.severity for alert in (opening, *by_kind.values())), key=level)
+            told = severity if state["spoken_evidence"] else None
+            state = state | {"actor": opening.entity or "", "severity": severity, "told": told}
         return cls(
-            _alert(state["opening"]),
+            opening,
             state["fields"],
             state["heard_at"],
-            state["spoken_evidence"],
-            dict(map(as_key, state["counts"])),
-            {kind: _alert(plain) for kind, plain in state["by_kind"].items()},
-            {as_key(key): Figure(*plain) for key, plain in state.get("figures", ())},
-            set(state.get("stages", ())),
+            **{name: state[name] for name in _PLAIN_FIELDS if name in state},
+            counts=dict(map(as_key, state["counts"])),
+            by_kind=by_kind,
+            figures={as_key(key): Figure(*plain) for key, plain in state.get("figures", ())},
+            stages=set(state.get("stages", ())),
+        )
+
+    def _as_own(self, alert: Alert) -> Alert:
+        hosts = [self.opening.entity or "", *self.hosts.values()] if self.hosts else []
+        grade = max(self.severity, alert.severity, key=level)
+        return replace(alert, incident=self.opening.id, grade=grade, hosts=hosts)
+
+    def _as_outbreak(self, alert: Alert) -> Alert:
+        summary = f"{len(self.hosts) + 1:,} hosts are doing the same. {alert.summary}"
+        return replace(
+            self._as_own(alert),
+            entity=self.opening.entity,
+            summary=summary,
+            check=outbreak_check(alert.check),
         )
 
     def _kinds_to_cite(self, leading: str) -> list[str]:

@@ -1,32 +1,28 @@
 """Which findings become alerts.
 
-An incident is one entity doing one sort of thing. It speaks once, and again only if it gets much worse;
-another sort of thing from the same entity is news, and opens an incident of its own. But what
-another kind of log shows of that entity at about that time joins it, and its alerts then cite each log.
-A case, made of signs, takes in all that its host does, and speaks again at each new stage.
+An incident speaks once, and again when it grows more severe or reaches a new stage, or as an outbreak
+spreads. What is urgent always goes out. The rest is held back if the budget is used, but is an incident all
+the same.
 """
 
-from collections import OrderedDict, deque
+import math
+from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
 from streamdet._api.alert import Alert
 from streamdet._engine.alerts.budget import Budget
+from streamdet._engine.alerts.digest import Digest
 from streamdet._engine.alerts.incident import Incident
-from streamdet._engine.alerts.updates import IncidentUpdate
-from streamdet._engine.checkpoint.store import as_key
-from streamdet._engine.evidence.episodes import CALM_S, SPECIALIST_MEMORY_S
+from streamdet._engine.alerts.index import Index
+from streamdet._engine.alerts.updates import OUTBREAK, IncidentUpdate
 from streamdet._engine.evidence.figures import Figure
-from streamdet._engine.evidence.findings import CASE, Finding
+from streamdet._engine.evidence.findings import Finding
+from streamdet._engine.evidence.severity import is_urgent, strength
 
 _MAX_INCIDENTS = 10_000
-_MAX_EPISODES_PER_INCIDENT = 64
-_MAX_SAVED = 500
-_MOMENT_S = 1800.0
-_CASE_CALM_S = 86400.0  # an infected desktop is switched off overnight
-_MUCH_WORSE = 7.0
-_LEAST_EVIDENCE_TO_WORSEN = 8.0
+_STRAGGLERS_S = 3600.0  # the longest that a host which has joined an outbreak goes unnamed
 
 
 class Incidents:
@@ -35,141 +31,106 @@ class Incidents:
         self.is_muted: Callable[[Alert, dict[str, Any]], bool] = lambda *_: False
         self.now = 0.0
         """By the clock that all kinds of record share."""
+        self.digest, self._index = Digest(), Index()
         self._all: deque[Incident] = deque(maxlen=_MAX_INCIDENTS)
-        self._by_topic: OrderedDict[Hashable, Incident] = OrderedDict()
-        self._by_moment: OrderedDict[Hashable, Incident] = OrderedDict()
-        self._by_episode: OrderedDict[Hashable, Incident] = OrderedDict()
+        self._spreading: list[Incident] = []
+        """Outbreaks with hosts that no alert has named."""
+
+    @property
+    def due_at(self) -> float:
+        """When there will be something to tell, even if nothing more is found."""
+        return min(self.digest.due_at, *(one.retell_at or math.inf for one in self._spreading), math.inf)
+
+    def tell_what_is_due(self, time: float | None) -> list[IncidentUpdate]:
+        due = [one for one in self._spreading if one.retell_at and one.retell_at <= self.now]
+        updates = [self._retell(incident, time) for incident in due]
+        if self.digest.due_at <= self.now and (digest := self.digest.tell(time)):
+            updates.append(digest)
+        return updates
 
     def consider(self, finding: Finding, *, quiet: bool) -> IncidentUpdate | None:
         """None if the finding neither opens an incident nor belongs to one."""
-        alert = finding.alert
-        incident = (
-            self._open_incident(finding)
-            or self._case_of(finding)
-            or self._rhythm_behind(finding)
-            or self._seen_in_another_kind(finding)
-        )
+        muted = self.is_muted(finding.alert, finding.fields)
+        incident = self._index.of_host(finding, self.now, self._is_muted)
+        if incident is None and not (muted or quiet):
+            incident = self._index.of_others(finding, self.now)
+            incident = None if incident and self._is_muted(incident) else incident
         # A mute that covers an incident's first record covers all of it.
-        muted = self.is_muted(alert, finding.fields) or bool(
-            incident and self.is_muted(incident.opening, incident.fields)
-        )
-        is_news = not quiet and (incident is None or _is_news(incident, finding))
-        spoken = is_news and not muted
-        if self._budget and not muted:
-            topic = finding.topic if self._group else finding.episode
-            spoken = self._budget.admit(topic, alert.evidence, self.now, finding.cumulative, wanted=spoken)
+        muted = muted or bool(incident and self._is_muted(incident))
+        is_news = not quiet and (incident is None or incident.would_be_news(finding))
+        spoken = is_news and not muted and self._admits(finding, incident)
         if incident is None:
-            if not (spoken or (muted and is_news)):
+            if not is_news:
                 return None
-            incident = Incident(alert, finding.fields, self.now)
+            incident = Incident(finding.alert, finding.fields, self.now, finding.actor)
+            if not (spoken or muted):
+                incident.held_at = self.now
+                self.digest.hold(finding.alert, self.now)
+                if not self._group:  # single records would be too many to keep
+                    return None
         if self._group:
-            self._join(incident, finding)
+            incident.join(finding, self.now)
         if spoken:
-            incident.stages |= set(finding.stages)
-            incident.spoken_evidence = max(
-                alert.evidence, incident.spoken_evidence, _LEAST_EVIDENCE_TO_WORSEN
-            )
-        alert = replace(incident.with_other_kinds(alert, finding.kind), incident=incident.opening.id)
-        return IncidentUpdate(
+            self._note_told(incident, finding)
+        if self._group:
+            self._keep(incident, finding)
+        alert = incident.alert_for(finding)
+        update = IncidentUpdate(
             alert.incident, alert, spoken, muted, finding.fields, finding.example, finding.line
         )
+        return replace(update, held=incident.held_at is not None)
 
     def grow(self, episode: Hashable, records: int, kind: str, figures: dict[str, Figure]) -> Incident | None:
         """Note an episode's size and figures. Returns its incident, if it has one."""
-        if incident := self._by_episode.get(episode):
+        if incident := self._index.of_episode(episode):
             incident.counts[episode] = records
             incident.note_figures(kind, figures)
         return incident
 
     def strongest_first(self) -> list[Alert]:
         """Each incident at its peak, under the id and time of the alert that opened it."""
-        alerts = [one.as_it_stands() for one in self._all if one.spoken_evidence]
-        return sorted(alerts, key=lambda alert: (-alert.evidence, alert.id))
+        alerts = sorted((one.as_it_stands() for one in self._all), key=lambda alert: alert.id)
+        return sorted(alerts, key=strength, reverse=True)
 
     def state(self) -> dict[str, Any]:
-        """The incidents that could still go on, each with the keys that lead to it."""
-        keys: dict[Incident, list[tuple[str, Hashable]]] = {}
-        for name, index in self._indexes().items():
-            for key, incident in index.items():
-                if self.now - incident.heard_at <= SPECIALIST_MEMORY_S:
-                    keys.setdefault(incident, []).append((name, key))
-        latest = sorted(keys, key=lambda incident: incident.heard_at)[-_MAX_SAVED:]
-        return {"now": self.now, "open": [(incident.state(), keys[incident]) for incident in latest]}
+        return {"now": self.now, "open": self._index.state(self.now), "digest": self.digest.state()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.now, indexes = state["now"], self._indexes()
-        for plain, keys in state["open"]:
-            incident = Incident.from_state(plain)
-            for name, key in keys:
-                indexes[name][as_key(key)] = incident
+        self.now = state["now"]
+        self._spreading = [one for one in self._index.restore(state["open"]) if one.retell_at]
+        if "digest" in state:
+            self.digest.restore(state["digest"])
 
-    def _indexes(self) -> dict[str, OrderedDict[Hashable, Incident]]:
-        return {"topic": self._by_topic, "moment": self._by_moment, "episode": self._by_episode}
+    def _is_muted(self, incident: Incident) -> bool:
+        return self.is_muted(incident.opening, incident.fields)
 
-    def _open_incident(self, finding: Finding) -> Incident | None:
-        if finding.episode in self._by_episode:
-            return self._by_episode[finding.episode]
-        incident = self._by_topic.get(finding.topic)
-        return incident if incident and self.now - incident.heard_at <= CALM_S else None
+    def _admits(self, finding: Finding, incident: Incident | None) -> bool:
+        alert = finding.alert
+        is_urgent_ = is_urgent(alert.severity) or bool(incident and is_urgent(incident.severity))
+        if self._budget is None or (is_urgent_ and self._group):
+            return True
+        is_low = alert.severity == "low" and self._group
+        return self._budget.admit(alert.evidence, self.now, is_low=is_low, cumulative=finding.cumulative)
 
-    def _case_of(self, finding: Finding) -> Incident | None:
-        """Whatever the detectors find on a host that has an open case is part of it."""
-        one = self._by_topic.get((CASE, finding.alert.entity)) if finding.kind != CASE else None
-        return one if self._is_open(one, _CASE_CALM_S) else None
+    def _note_told(self, incident: Incident, finding: Finding) -> None:
+        if incident.held_at is not None:
+            self.digest.release(incident.opening, incident.held_at)
+        incident.note_told(finding)
 
-    def _rhythm_behind(self, finding: Finding) -> Incident | None:
-        """A beacon shows signs too as it goes on, and a case that is led by them is the same incident."""
-        one = self._by_topic.get(_channel(finding)) if finding.kind == CASE else None
-        return one if self._is_open(one, SPECIALIST_MEMORY_S) else None
-
-    def _is_open(self, one: Incident | None, calm_s: float) -> bool:
-        return bool(one and self.now - one.heard_at <= calm_s and not self.is_muted(one.opening, one.fields))
-
-    def _seen_in_another_kind(self, finding: Finding) -> Incident | None:
-        for step in (0, -1, 1):
-            one = self._by_moment.get(_moment(finding.alert, step))
-            if one and finding.kind not in one.by_kind and not self.is_muted(one.opening, one.fields):
-                return one
-        return None
-
-    def _join(self, incident: Incident, finding: Finding) -> None:
-        incident.heard_at = self.now
-        if not incident.listed:
+    def _keep(self, incident: Incident, finding: Finding) -> None:
+        self._index.add(incident, finding)
+        if incident.told and not incident.listed:
             incident.listed = True
             self._all.append(incident)
-        if finding.alert.evidence > incident.by_kind.setdefault(finding.kind, finding.alert).evidence:
-            incident.by_kind[finding.kind] = finding.alert
-        if moment := _moment(finding.alert):
-            _remember(self._by_moment, moment, incident)
-        _remember(self._by_topic, finding.topic, incident)
-        if finding.kind == CASE:
-            _remember(self._by_topic, (CASE, finding.alert.entity), incident)
-        elif finding.cumulative and finding.peer:
-            _remember(self._by_topic, _channel(finding), incident)
-        if finding.episode in incident.counts or len(incident.counts) < _MAX_EPISODES_PER_INCIDENT:
-            incident.counts[finding.episode] = finding.alert.count
-            _remember(self._by_episode, finding.episode, incident)
+        if incident.has_unnamed_hosts and incident.retell_at is None:
+            incident.retell_at = self.now + _STRAGGLERS_S
+            self._spreading = [
+                *(one for one in self._spreading if one.retell_at and one is not incident),
+                incident,
+            ]
 
-
-def _is_news(incident: Incident, finding: Finding) -> bool:
-    if finding.alert.evidence >= _MUCH_WORSE * incident.spoken_evidence:
-        return True
-    if CASE in (finding.kind, *incident.by_kind):
-        return not incident.spoken_evidence or not incident.stages.issuperset(finding.stages)
-    return finding.kind not in incident.by_kind
-
-
-def _channel(finding: Finding) -> Hashable:
-    return "channel", finding.alert.entity, finding.peer
-
-
-def _moment(alert: Alert, step: int = 0) -> Hashable:
-    """By the record's own time, as one log may lag behind another."""
-    return (alert.entity, alert.time // _MOMENT_S + step) if alert.entity and alert.time is not None else None
-
-
-def _remember(index: OrderedDict[Hashable, Incident], key: Hashable, incident: Incident) -> None:
-    index[key] = incident
-    index.move_to_end(key)
-    if len(index) > _MAX_INCIDENTS:
-        index.popitem(last=False)
+    def _retell(self, incident: Incident, time: float | None) -> IncidentUpdate:
+        alert = incident.retold(time)
+        self._spreading.remove(incident)
+        muted = self._is_muted(incident)
+        return IncidentUpdate(alert.incident, alert, not muted, muted, incident.fields, {"kind": OUTBREAK})

@@ -5,6 +5,9 @@ from typing import Any
 
 from streamdet._api.alert import Alert
 
+DIGEST, OUTBREAK = "digest", "outbreak"
+"""These stand for the kind of an update that no one record has brought."""
+
 
 @dataclass(frozen=True)
 class IncidentUpdate:
@@ -19,6 +22,8 @@ class IncidentUpdate:
     example: dict[str, Any]
     """JSON to hand back with a verdict."""
     line: int = 0
+    held: bool = False
+    """The budget has kept all of the incident's alerts back."""
 
 
 @dataclass

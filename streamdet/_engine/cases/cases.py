@@ -14,21 +14,18 @@ from streamdet._engine.cases.case import DAY_S, Case, Channel, Entry, channels_o
 from streamdet._engine.cases.excuses import Excuses
 from streamdet._engine.cases.profiles import MAX_CHANGE, Profiles, profile_of
 from streamdet._engine.cases.rates import Rates, key_of, recent
-from streamdet._engine.cases.telling import MAX_FINDINGS, alert_of, findings_of
+from streamdet._engine.cases.telling import MAX_FINDINGS, alert_of, findings_of, severity_of, stages_of
 from streamdet._engine.checkpoint.store import Checkpoint, Store
-from streamdet._engine.evidence.findings import CASE, Finding, shown_rank
+from streamdet._engine.evidence.findings import CASE, Finding, likeness_of, shown_rank
+from streamdet._engine.evidence.severity import BAR, level, of_rhythm
 from streamdet._engine.features.hits import Hit
 from streamdet._engine.models.verdicts import Verdict
 from streamdet._text.clipping import clipped
-
-BAR = 4.0
-"""One host's day in 10,000, so that a site of a thousand ordinary hosts hears of one in ten days."""
 
 _MAX_ENTRIES = 20_000
 _EVICTION_CHOICES = 16
 # What the detectors find in single records: it is rare, but harmless things are too.
 _ALONE_PRIOR, _SUPPORTING_PRIOR = 0.003, 0.3
-_WORTH_A_STAGE = 3.0
 _A_FEW_PEERS = 4  # a sign that a host shows with more is ever less of a surprise with the next
 
 
@@ -52,7 +49,7 @@ class Cases:
 
     def note(self, hit: Hit, now: float, *, was_told: bool = False) -> Entry:
         self.profiles.advance(reversed(self._cases.values()), now)
-        case, today = self._case(hit.host), int(now // DAY_S)
+        case, today = self._case(hit.actor), int(now // DAY_S)
         days = recent(case.days.get(key := key_of(hit), []), today)
         if key and today not in days:
             case.days[key] = days = [*days, today]
@@ -68,7 +65,7 @@ class Cases:
     def add(self, hits: Sequence[Hit], now: float) -> Finding | None:
         """One record's hits for one host. A finding, if they are part of what takes its case past the bar."""
         added, hit = [self.note(hit, now) for hit in hits], hits[0]
-        if (case := self._cases.get(hit.host)) is None:
+        if (case := self._cases.get(hit.actor)) is None:
             return None
         entries = self._unexcused(case)
         untold, counted = total_of(channels_of((one for one in entries if not one.was_told), now))
@@ -81,14 +78,14 @@ class Cases:
         if untold >= self._bar - MAX_CHANGE:
             opinion = self.profiles.opinion(counted[0])
             untold, weight, ranks = untold + opinion.change, weight + opinion.change, ranks | opinion.ranks
-        self._on_weighed(hit.host, weight, lambda: alert_of(hit, weight, channels, 1, ranks))
+        self._on_weighed(hit.actor, weight, lambda: alert_of(hit, weight, channels, 1, ranks))
         if untold < self._bar:
             return None
         if now - case.found_at > DAY_S:
             case.episode, case.stages = now, []
             case.hits = sum(len(channel.entries) for channel in counted) - 1
         case.found_at, case.hits = now, case.hits + 1
-        stages = _stages(channels)
+        stages = stages_of(channels)
         news = [one for one in channels if case.stages and one.stage in set(stages) - set(case.stages)]
         case.stages = sorted({*case.stages, *stages})
         # Whoever has heard of this case wants the news first.
@@ -97,14 +94,15 @@ class Cases:
 
     def keep_fresh(self, finding: Finding, now: float) -> None:
         """It has not been told, for the budget or as history. So it must not become a habit."""
-        for entry in self._cases[finding.example["host"]].entries.values():
+        for entry in self._cases[finding.actor].entries.values():
             if (entry.hit.sign, entry.hit.peer) in finding.example["signs"]:
                 entry.first_at = now
 
     def with_signs(self, finding: Finding, now: float) -> Finding:
-        """A detector's finding, with the other strong signs of its host."""
-        own, case = hit_of(finding), self._cases.get(finding.alert.entity or "")
-        _, channels = total_of(channels_of(self._unexcused(case), now)) if case else (0, [])
+        """A detector's finding, with the other strong signs of its host, and as severe as they make it."""
+        own, case = hit_of(finding), self._cases.get(finding.actor)
+        entries = self._unexcused(case) if case else []
+        _, channels = total_of(channels_of(entries, now))
         others = [
             entry
             for channel in channels
@@ -113,7 +111,13 @@ class Cases:
             if entry.hit.behaviour != own.behaviour
         ]
         findings = findings_of([Entry(own, 0, now, now), *others][:MAX_FINDINGS])
-        return replace(finding, alert=replace(finding.alert, findings=findings))
+        grade, entry = finding.alert.severity, Entry(own, -math.log10(own.prior), now, now)
+        weight, channels = total_of(channels_of([entry, *entries], now))
+        if grade != "low" and finding.stages and weight >= BAR:
+            grade = max(grade, severity_of(channels, weight), key=level)
+        if finding.cumulative and finding.alert.side == "inside":
+            grade = max(grade, of_rhythm(finding.alert.evidence, weight), key=level)
+        return replace(finding, alert=replace(finding.alert, findings=findings, grade=grade))
 
     def save(self, store: Store, out: Checkpoint) -> None:
         """Each case is a blob of its own, so that a checkpoint costs only what has changed."""
@@ -163,6 +167,8 @@ def hit_of(finding: Finding) -> Hit:
         line=finding.line,
         time=alert.time,
         host=alert.entity or "",
+        actor=finding.actor,
+        side=alert.side,
         peer=peer,
         sign=alert.reasons[0].feature,
         behaviour=alert.behaviour,
@@ -189,11 +195,11 @@ def _theme(finding: Finding) -> str:
 def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel]) -> Finding:
     example: dict[str, Any] = {
         "kind": CASE,
-        "host": latest.host,
+        "host": latest.actor,
         "signs": [(hit.sign, hit.peer) for hit in _hits(channels)],
         "features": profile_of(channels[0]),
     }
-    episode, lead = (CASE, latest.host, case.episode), channels[0].entries[0].hit
+    episode, lead = (CASE, latest.actor, case.episode), channels[0].entries[0].hit
     return Finding(
         alert,
         episode,
@@ -202,14 +208,11 @@ def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel])
         False,
         alert.fields | {"time": latest.time},
         example,
-        stages=_stages(channels),
+        stages=stages_of(channels),
+        actor=latest.actor,
+        likeness=likeness_of(alert, lead.stage, lead.peer),
         peer=lead.address or lead.peer,
     )
-
-
-def _stages(channels: Sequence[Channel]) -> tuple[str, ...]:
-    strong = [channels[0], *(one for one in channels if one.weight >= _WORTH_A_STAGE)]
-    return tuple(sorted({one.stage for one in strong if one.stage}))
 
 
 def _hits(channels: Sequence[Channel]) -> Iterator[Hit]:

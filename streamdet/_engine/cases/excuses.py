@@ -25,5 +25,5 @@ class Excuses:
         self._addresses = {example.get("scope", {}).get("dst") for example in examples} - {None, ""}
 
     def cover(self, hit: Hit) -> bool:
-        own = hit.sign, hit.peer, "" if hit.peer else hit.host
+        own = hit.sign, hit.peer, "" if hit.peer else hit.actor
         return own in self._signs or hit.address in self._addresses

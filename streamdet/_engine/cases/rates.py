@@ -1,7 +1,8 @@
 """How common each sign is at this site: the share of hosts' days that show it.
 
-Only days that are over count, so an outbreak does not excuse itself. The host in question is left out, and so
-is the one that shows the sign most, so that one infected host makes it usual for nobody.
+Only days that are over count, and the worst no more than the next, so that an outbreak excuses nothing. The
+host in question is left out, and so is the one that shows the sign most, so that one infected host makes it
+usual for nobody.
 """
 
 import math
@@ -16,6 +17,7 @@ MEMORY_DAYS = 30
 _PRIOR_HOST_DAYS = 20.0  # what the prior is worth: a day of a small office
 _LEAST_SHARE_OF_PRIOR = 0.1  # a sign that has not come up yet may only be waiting for patch day
 _MAX_KEYS = 2048
+_A_FEW_HOSTS = 4
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Rates:
         shown.hosts_by_day[own_days[-1]] += 1
         _forget(shown.hosts_by_day, own_days[-1])
         if len(own_days) >= len(recent(shown.regular_days, own_days[-1])):
-            shown.regular, shown.regular_days = hit.host, list(own_days)
+            shown.regular, shown.regular_days = hit.actor, list(own_days)
         if len(self._shown) > _MAX_KEYS:
             self._shown.popitem(last=False)
 
@@ -53,10 +55,10 @@ class Rates:
             return hit.prior
         shown, present = self._shown.get(key_of(hit), _Shown()), self._present.get(hit.population, Counter())
         days = range(today - MEMORY_DAYS, today)
-        left_out = [*own_days, *shown.regular_days * (shown.regular != hit.host)]
-        with_sign = max(
-            sum(shown.hosts_by_day[day] for day in days) - sum(day in days for day in left_out), 0
-        )
+        left_out = [*own_days, *shown.regular_days * (shown.regular != hit.actor)]
+        *_, second, worst = by_day = sorted(shown.hosts_by_day[day] for day in days)
+        outbreak = max(worst - max(second, _A_FEW_HOSTS), 0)
+        with_sign = max(sum(by_day) - outbreak - sum(day in days for day in left_out), 0)
         others = max(sum(max(present[day] - 1, 0) for day in days), with_sign)
         rate = (_PRIOR_HOST_DAYS * hit.prior + with_sign) / (_PRIOR_HOST_DAYS + others)
         return max(rate, _LEAST_SHARE_OF_PRIOR * hit.prior)

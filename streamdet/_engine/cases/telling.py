@@ -5,10 +5,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from streamdet._api.alert import Alert, Reason
+from streamdet._api.alert import Alert, Reason, Severity
 from streamdet._engine.cases.case import Channel, Entry
 from streamdet._engine.evidence.episodes import evidence_of
 from streamdet._engine.evidence.findings import shown_rank
+from streamdet._engine.evidence.severity import Weight, first_check, of_case
 from streamdet._engine.features.hits import Hit
 from streamdet._engine.models.ensemble import MAX_SURPRISE
 from streamdet._text.moments import rfc3339
@@ -17,6 +18,7 @@ MAX_FINDINGS = 10
 
 _MAX_CLAUSES = 3
 _MAX_REASONS = 5
+_WORTH_A_STAGE = 3.0
 
 
 def alert_of(
@@ -46,7 +48,24 @@ def alert_of(
         behaviour=lead.behaviour,
         fields=lead.fields,
         findings=findings_of(entries),
+        side=latest.side,
+        check=first_check(latest.side, lead.stage, lead.peer),
+        grade=severity_of(channels, weight),
     )
+
+
+def stages_of(channels: Sequence[Channel]) -> tuple[str, ...]:
+    strong = [
+        max(channels, key=lambda one: one.weight),
+        *(one for one in channels if one.weight >= _WORTH_A_STAGE),
+    ]
+    return tuple(sorted({one.stage for one in strong if one.stage}))
+
+
+def severity_of(channels: Sequence[Channel], weight: float) -> Severity:
+    entries = [entry for channel in channels for entry in channel.entries]
+    strongest = max(one.weight for one in channels), max(one.weight - one.gain for one in entries)
+    return of_case(entries[0].hit.side, stages_of(channels), Weight(weight, *strongest, len(entries)))
 
 
 def alert_of_hit(hit: Hit) -> Alert:
@@ -65,6 +84,7 @@ def alert_of_hit(hit: Hit) -> Alert:
         detectors={},
         record=hit.record,
         behaviour=hit.behaviour,
+        side=hit.side,
     )
 
 

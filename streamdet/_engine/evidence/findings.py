@@ -13,6 +13,7 @@ from streamdet._engine.evidence.attribution import MAX_REASONS, beyond_usual, le
 from streamdet._engine.evidence.episodes import Weights
 from streamdet._engine.evidence.own_reasons import own_cause, own_reasons
 from streamdet._engine.evidence.scored import ScoredRows
+from streamdet._engine.evidence.severity import first_check, of_finding
 from streamdet._engine.features.stories import Story
 from streamdet._engine.models.ensemble import DetectorFailed, FittedDetector, rank_of
 from streamdet._engine.models.verdicts import example_of
@@ -37,6 +38,9 @@ class Finding:
     theme: str = ""
     technique: str = ""
     alerts_alone: bool = True
+    actor: str = ""
+    likeness: Hashable = None
+    """Inside hosts whose findings have the same, at about one time, are an outbreak."""
 
     @property
     def kind(self) -> str:
@@ -71,6 +75,8 @@ def explain(
         record, surprise = batch.record(place), scored.surprises.fused[row]
         identity = json.dumps([scored.first_index + row, story.behaviour, record], default=str)
         alert_id = hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()
+        actor, side = scored.rows.party(fields.get("entity") or "", place)
+        evidence, stage = round(float(weights.evidence[row]), 3), getattr(story.teller, "stage", None)
         alert = Alert(
             id=alert_id,
             time=fields.get("time"),
@@ -83,17 +89,20 @@ def explain(
             count=int(weights.records[row]),
             record=record,
             behaviour=story.behaviour,
-            evidence=round(float(weights.evidence[row]), 3),
+            evidence=evidence,
             incident=alert_id,
             fields=fields,
+            side=side,
+            check=first_check(side, stage, fields.get("name") or fields.get("dst") or ""),
+            grade=of_finding(side, stage, evidence, is_rhythm=specialist is not None),
         )
         episode = scored.episode_key(specialist, int(weights.episode[row]))
         line = int(batch.lines[place])
         subject = int(scored.rows.subjects[row]) * story.theme.by_subject
-        topic = episode if specialist else (alert.entity or batch.kind, story.theme.name, subject)
+        topic = episode if specialist else (actor or batch.kind, story.theme.name, subject)
         leader, entity_key = story.reasons[0].feature, int(scored.rows.entities[row])
         example = example_of(batch.kind, scored.feature_set, values, leader, entity_key, fields)
-        finding = Finding(alert, episode, topic, line, specialist is not None, fields, example)
+        finding = Finding(alert, episode, topic, line, specialist is not None, fields, example, actor=actor)
         findings.append(_placed(finding, story))
     return findings
 
@@ -101,14 +110,23 @@ def explain(
 def _placed(finding: Finding, story: Story) -> Finding:
     if (teller := story.teller) is None:
         return replace(finding, theme=story.theme.name)
+    peer = str(finding.fields.get("dst") or "") if "dst" in teller.scope else ""
     return replace(
         finding,
         stages=(teller.stage,) if teller.stage else (),
-        peer=str(finding.fields.get("dst") or "") if "dst" in teller.scope else "",
+        peer=peer,
+        likeness=likeness_of(finding.alert, teller.stage, peer),
         theme=story.theme.name,
         technique=teller.technique,
         alerts_alone=story.alerts_alone,
     )
+
+
+def likeness_of(alert: Alert, stage: str | None, peer: str) -> Hashable:
+    """The same stage with the same peer, or else the same behaviour on the same port."""
+    if alert.side != "inside" or stage is None:
+        return None
+    return (stage, peer) if peer else (alert.behaviour, alert.fields.get("dst_port"))
 
 
 def shown_rank(surprise: Any) -> float:

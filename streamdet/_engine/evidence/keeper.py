@@ -64,6 +64,8 @@ class EvidenceKeeper:
     ) -> None:
         if not self._group:
             weights = self._each_alone(scored, specialist, weights)
+        own = ~scored.rows.passed_on
+        weights = weights._replace(report=weights.report & own, evidence=weights.evidence * own)
         tell = partial(explain, scored, specialist, weights)
         gathered.findings += (findings := tell(np.flatnonzero(weights.report)))
         by_episode = defaultdict(list)

@@ -143,12 +143,14 @@ class FeatureSet:
             entities = np.where(where, key, entities)
             activity = activity if busy is None else np.where(where, busy, activity)
         matrix = np.ascontiguousarray(by_feature.T)
+        passed_on = self._of_kind(lambda: self.kind.passed_on(records), np.zeros(size, bool))
         shown = [(sign, self._measure(sign, records)) for sign in self.signs]
+        if passed_on.any():
+            shown, concern = [(sign, count.where(~passed_on)) for sign, count in shown], concern * ~passed_on
         hits = self._sign_reader.read(batch, records, shown, self.words, self.complain) if shown else None
         offences = list(self._offences(batch, records))
-        return Rows(
-            matrix, clock, entities, subjects, activity, concern, measured, records.notes, hits, offences
-        )
+        per_row = matrix, clock, entities, subjects, activity, concern, passed_on
+        return Rows(*per_row, records.party, measured, records.notes, hits, offences)
 
     def words(
         self, batch: Batch, place: int, notes: Mapping[str, Any], values: Mapping[str, float] | None = None

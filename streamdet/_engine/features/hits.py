@@ -5,12 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamdet._api.alert import Side
+
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
     line: int
     time: float | None
     host: str
+    actor: str
+    """Whose case it belongs to: the host, unless that is one of several addresses."""
+    side: Side | None = None
     peer: str
     """A name or an address. Empty if the sign is about the host alone."""
     address: str = ""

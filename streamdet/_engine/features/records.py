@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, reduce
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
+from streamdet._api.alert import Side
 from streamdet._api.format import Batch
 from streamdet._api.kind import Kind
 from streamdet._api.records import Tracker
+from streamdet._engine.features.actors import Actors
 from streamdet._engine.features.sides import Sides
 from streamdet._text.suggest import suggest
 from streamdet.counting._counters import Count
@@ -22,8 +24,16 @@ _Result = TypeVar("_Result")
 _EMPTY = pl.Series([""])
 COMMON_FIELDS = frozenset(
     """time entity src dst src_port dst_port proto duration bytes_out bytes_in packets failed src_local
-    dst_local name query_type method path status agent host program message login user repeats""".split()  # noqa: SIM905
+    dst_local name query_type method path status agent host program message login user repeats
+    device leased_address""".split()  # noqa: SIM905
 )
+
+
+class Party(NamedTuple):
+    """Whom a record tells about."""
+
+    actor: str
+    side: Side | None
 
 
 class BatchRecords:
@@ -56,6 +66,12 @@ class BatchRecords:
         self._tracked: dict[type, Any] = {}
         entity, src = columns.get("entity"), columns.get("src")
         is_source = src is not None and (entity is None or entity.equals(src))
+        self._actors, self._source_actors = cast(Actors, trackers(Actors)), self.text("src")
+        if "device" in columns:
+            self._actors.learn(self)
+        if src is not None:
+            self._source_actors = self._actors.of_sources(self, self._as_bytes("src"))
+            self._keys["src"] = self._key(self._source_actors)
         self.entities = self._keys["entity"] = self.key("src" if is_source else "entity")
 
     def __len__(self) -> int:
@@ -112,6 +128,12 @@ class BatchRecords:
 
     def file_under(self, key: np.ndarray, where: np.ndarray, activity: np.ndarray | None = None) -> None:
         self.refiled.append((self._key(key), self._whole(where), activity))
+
+    def party(self, host: str, place: int) -> Party:
+        if host and host == self.text("src")[place]:
+            return Party(self._source_actors[place], self._sides.side_of(host, self.from_inside[place]))
+        is_inside = bool(host) and host == self.text("dst")[place] and self.to_inside[place]
+        return Party(self._actors.devices.actor(host), self._sides.side_of(host, is_inside))
 
     @cached_property
     def _ends(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

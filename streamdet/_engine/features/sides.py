@@ -6,10 +6,11 @@ local, and, for a site on public addresses, the /16 (or IPv6 /48) that most flow
 
 import logging
 from collections.abc import Mapping, Sequence
-from ipaddress import IPv4Network, IPv6Network, ip_network
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 
 import numpy as np
 
+from streamdet._api.alert import Side
 from streamdet.counting._keys import Text
 from streamdet.counting._slots import kernel, mix
 from streamdet.counting._table import Saved
@@ -30,7 +31,8 @@ _COLON, _DOT, _ZERO, _LOWER_A = (ord(character) for character in ":.0a")
 class Sides(Saved):
     def __init__(self, home_nets: Sequence[IPv4Network | IPv6Network]) -> None:
         self._infer = not home_nets
-        self._home = _as_ranges(home_nets or [ip_network(text) for text in _PRIVATE])
+        self._home_nets = home_nets or [ip_network(text) for text in _PRIVATE]
+        self._home = _as_ranges(self._home_nets)
         self._groups = _as_ranges([ip_network(text) for text in _GROUPS])
         self._foreign_flows: int | None = 0
         """None once a flow has had an end at home, or the user has been told."""
@@ -57,9 +59,17 @@ class Sides(Saved):
             dst_inside |= dst_local
             if by_share:
                 _infer_inside(self._prefix_flows, src, dst, src_inside, dst_inside)
-        elif self._foreign_flows is not None:
+        elif by_share and self._foreign_flows is not None:
             self._doubt_home(self._foreign_flows + len(src), src_inside | dst_inside)
         return src_inside, dst_inside, _within(dst, self._groups)
+
+    def side_of(self, host: str, is_inside: bool) -> Side | None:
+        """`is_inside` is what `classify` said, if the host is an end of the record."""
+        try:
+            address = ip_address(host)
+        except ValueError:
+            return None
+        return "inside" if is_inside or any(address in net for net in self._home_nets) else "outside"
 
     def _doubt_home(self, flows: int, at_home: np.ndarray) -> None:
         """With the wrong home every host is outside, where little is alerted: a false all-clear."""
@@ -68,6 +78,14 @@ class Sides(Saved):
                 "no flow so far has an end in --home-net, so every host counts as outside. Is it right?"
             )
         self._foreign_flows = None if at_home.any() or flows >= _FLOWS_TO_DOUBT_HOME else flows
+
+
+def outside_networks(addresses: Text, is_inside: np.ndarray) -> np.ndarray:
+    """The first 64 bits of each global IPv6 address that is outside. Zero for all others."""
+    if _COLON not in addresses.data:
+        return np.zeros(len(is_inside), np.uint64)
+    words = _parse(addresses)
+    return np.asarray(words.view(np.uint64)[:, 0] * ((words[:, 0] >> 13 == 1) & ~is_inside))
 
 
 def _as_ranges(networks: Sequence[IPv4Network | IPv6Network]) -> np.ndarray:

@@ -37,11 +37,13 @@ def headline(incident: Incident, shown_id: str) -> None:
     output.line(
         ("dim", shown_id),
         moment(incident.time),
+        ("red" if alert["severity"] in ("high", "critical") else "", alert["severity"]),
         ("bold", alert["entity"] or ""),
         ("red", words(alert["behaviour"])),
         ("dim", f"evidence {alert['evidence']:.1f}"),
         ("green" if incident.verdict == "ok" else "red", f"[{incident.verdict}]" if incident.verdict else ""),
         "[muted]" if incident.muted else "",
+        "[held back]" if incident.held else "",
     )
     output.paragraph(alert["summary"])
     output.paragraph(incident.note and f"note: {incident.note}", style="dim")

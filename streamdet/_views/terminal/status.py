@@ -42,7 +42,8 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if status.get("threshold"):
         yield "Threshold", f"a fused rank of {status['threshold']}"
     elif status.get("budget_per_day"):
-        yield "Threshold", f"evidence of {status['evidence_needed']:.1f}, set by the budget"
+        needed = status["evidence_needed"]
+        yield "Threshold", f"evidence of {needed:.1f}, set by the budget" if needed else "only what is urgent"
         yield "Budget", f"{status['budget_used']} used, of {status['budget_per_day']:.3g} a day"
     yield (
         "Incidents",
@@ -50,6 +51,8 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
             status["incidents"]
         ),
     )
+    if held := status["incidents"]["held"]:
+        yield "Held back", f"{held:,} by the budget; `streamdet incidents --held` lists them"
     yield "Mutes", f"{status['mutes']:,} in force"
     for label, alerts in status["undelivered"].items():
         yield "Undelivered", f"{counted(alerts, 'alert')} for sink {label}"

@@ -95,7 +95,7 @@ class FirstVnc(_FirstSession):
 class DesktopAttempts(Sweep):
     """Remote Desktop or VNC opened faster than people do: a scan, or guessing that encryption hides."""
 
-    name, kinds, prior, technique, stage = "desktop_attempts", ("rdp", "vnc"), ENOUGH, "T1110", "access"
+    name, kinds, prior, technique, stage = "desktop_attempts", ("rdp", "vnc"), ENOUGH, "T1110", "discovery"
     reported_as, theme, tolerated = "password_guessing", "login", 20
     says = "{who} opened {value} remote desktop connections {when}, such as to {dst}"
     things, met = streamdet.Tally("1m", 1 << 12), streamdet.Seen("10s", 1 << 15)

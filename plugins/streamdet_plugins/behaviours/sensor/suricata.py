@@ -138,7 +138,7 @@ class Rule(_OnInsideHost):
 class RuleOnVisitor(_Rule):
     """A severe Suricata rule that an outside client set off. Lesser ones count for nothing."""
 
-    name, prior, stage = "rule_on_visitor", KNOCK_PRIOR, "access"
+    name, prior, stage = "rule_on_visitor", KNOCK_PRIOR, "discovery"
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
         matches = records.tracked(SortedMatches)

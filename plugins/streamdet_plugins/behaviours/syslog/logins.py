@@ -7,7 +7,7 @@ import numpy as np
 
 import streamdet
 from streamdet_plugins.behaviours.login.attempts import Attempts
-from streamdet_plugins.behaviours.login.guesses import FORGETFUL, TYPOS
+from streamdet_plugins.behaviours.login.guesses import FORGETFUL, TRYING, TYPOS
 from streamdet_plugins.behaviours.routine import Routine
 from streamdet_plugins.behaviours.syslog.tries import Failures, LoginTries
 
@@ -18,6 +18,7 @@ _TYPOS = 3
 
 class _Guessing(streamdet.Behaviour):
     kinds, reported_as, theme = KINDS, "password_guessing", "login"
+    stage, technique = TRYING, "T1110"
 
 
 class _Targets(streamdet.Tracker[np.ndarray]):
@@ -99,6 +100,7 @@ class FailuresBeforeSuccess(streamdet.Behaviour):
         _TYPOS,
     )
     says = '{who} logged in to {host} as "{user}" after {value} failed attempts'
+    stage, technique = "access", "T1110"
     # It is one record, so it cannot gain from many of them agreeing.
     theme, concern = "break_in", 3.0
     failures, trusted = Failures("6h"), streamdet.Seen("7d", 1 << 14)

@@ -1,6 +1,6 @@
 """Signs of delivery and theft: programs that come in, and data and floods that go out."""
 
 from streamdet_plugins.behaviours.transfer.downloads import ProgramByHttp, ProgramInFile
-from streamdet_plugins.behaviours.transfer.uploads import Flood, MassMail, RareUpload
+from streamdet_plugins.behaviours.transfer.uploads import Flood, FloodOnTarget, MassMail, RareUpload
 
-SIGNS = (ProgramByHttp, ProgramInFile, RareUpload, Flood, MassMail)
+SIGNS = (ProgramByHttp, ProgramInFile, RareUpload, Flood, FloodOnTarget, MassMail)

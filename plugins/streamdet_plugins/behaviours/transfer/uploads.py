@@ -1,5 +1,7 @@
 """Data, floods and mail that leave the site."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
+from streamdet.parsing import pl
 from streamdet_plugins.behaviours.control.channels import FLOWS, Channels, ChannelSign
 from streamdet_plugins.behaviours.host_sign import HostSign
 from streamdet_plugins.kinds.flow_counts import FlowCounts
@@ -63,6 +66,40 @@ class Flood(ChannelSign):
             if "bytes_out" in record
             else self.says.replace("{bytes_out:bytes}", "{packets:count} packets")
         )
+
+
+class FloodOnTarget(streamdet.Sign):
+    """A torrent of empty calls at one service, from outside or from sources that are likely to be forged."""
+
+    name, kinds, reported_as, stage, technique = "flood_on_target", FLOWS, "flood", "impact", "T1498.001"
+    prior, tolerated, learns = 1e-5, _FLOOD_CALLS, False
+    says = "{who} is being flooded {on_port}: {value} empty calls {when}"
+    calls, sources = streamdet.Tally("1m", 1 << 14), streamdet.Tally("1m", 1 << 14)
+    met = streamdet.Seen("10m", 1 << 14)
+
+    def measure(self, records: streamdet.Records) -> streamdet.Count | np.ndarray:
+        flows = records.tracked(FlowCounts)
+        target = records.key("dst", flows.service)
+        is_empty = ((flows.failed > 0) | (records.number("bytes_in", np.inf) == 0)) & ~records.to_group
+        calls = self.calls.add(records, target, is_empty)
+        if not (is_torrent := is_empty & (calls.value > _FLOOD_CALLS / 2)).any():
+            return np.zeros(len(records))
+        is_new = self.met.first(records, records.key("src", target), is_torrent)
+        sources = self.sources.add(records, target, is_new).value
+        records.note(is_inbound=~records.from_inside)
+        # A few inside hosts answer for their own floods, and a dead server's clients try it far more slowly.
+        return calls.where(is_torrent & (~records.from_inside | (sources > _FLOOD_CALLS / 4)))
+
+    def sentence(self, record: Mapping[str, Any]) -> str:
+        return self.says + (
+            " from outside" if record["is_inbound"] else " from inside addresses that may be forged"
+        )
+
+    def host(self, records: streamdet.Records) -> pl.Series:
+        return records.text("dst")
+
+    def peer(self, records: streamdet.Records) -> pl.Series:
+        return records.text("dst").clear(len(records))
 
 
 class MassMail(HostSign):

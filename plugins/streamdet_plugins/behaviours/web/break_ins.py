@@ -24,7 +24,7 @@ PRIVATE = r"(?i)/\.[a-z]|(?:\.(?:bak|old|orig|save|swp|sql|sqlite|db|dump|pem|ke
 class ProbeAnswered(SiteSign):
     """Among a visitor's misses, a file that nobody had been served before."""
 
-    name, theme, stage, technique, prior = "probe_answered", "scan", "discovery", "T1595.003", 0.01
+    name, theme, stage, technique, prior = "probe_answered", "scan", "access", "T1595.003", 0.01
     says = (
         "{who} was served {path}, which nobody else has fetched, after {misses:count} paths that are missing"
     )

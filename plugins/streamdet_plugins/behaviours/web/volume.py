@@ -43,6 +43,7 @@ class UploadToSite(streamdet.Behaviour):
 
     name, kinds, reported_as, unit, tolerated = "upload_to_site", ("http",), "upload", "bytes", 2e7
     says = "{who} uploaded {value} to {site} {when}"
+    stage, technique = "theft", "T1041"
     sent = streamdet.Tally("10m")
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
