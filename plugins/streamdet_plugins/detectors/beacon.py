@@ -17,6 +17,7 @@ _REPEATS_SPAN_S = 600.0
 _CONNECTIONS_PER_CALL = 3.0
 _SURPRISE_WHEN_SURE = 4.0
 _MAX_SURPRISE = 8.0
+_MAX_MATURITY = 2 ** (_MAX_SURPRISE - _SURPRISE_WHEN_SURE)
 _INBOUND_PATIENCE = 6.0
 _UNANSWERED_PATIENCE = 2.0
 _CALLERS_OF_A_PRIVATE_HOST = 2.0
@@ -47,9 +48,11 @@ class Beacon(streamdet.Detector):
         # 1 when the rhythm has lasted long enough, in calls and in time, to be sure of.
         maturity = np.minimum(calls / self.options.min_calls, calls * period / self.options.min_span_s)
         maturity /= np.where(unanswered, _UNANSWERED_PATIENCE, 1)
-        maturity /= np.where(
-            inbound, _INBOUND_PATIENCE, np.maximum(callers / _CALLERS_OF_A_PRIVATE_HOST, 1) ** 2
+        # Time adds only so much, or a poll that many hosts share would get there in the end.
+        shared = (
+            np.minimum(maturity, _MAX_MATURITY) / np.maximum(callers / _CALLERS_OF_A_PRIVATE_HOST, 1) ** 2
         )
+        maturity = np.where(inbound, maturity / _INBOUND_PATIENCE, shared)
         # A busy link is no beacon, though a log with coarse times shows it once a tick.
         per_call = repeats * -np.expm1(-period / _REPEATS_SPAN_S)
         maturity /= np.maximum(per_call / _CONNECTIONS_PER_CALL, 1) ** 3

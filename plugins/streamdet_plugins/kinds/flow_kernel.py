@@ -68,6 +68,14 @@ def _add(table: np.ndarray, slot: int, column: int, fade: float, amount: float) 
 
 
 @kernel
+def caller_vote(now: float, idle: float) -> float:
+    """What keeps a caller at 1 in a sum that fades in a week: all at first, and then each day's loss."""
+    if idle > _FAMILIAR_S:
+        return 1.0
+    return 1 - math.exp(((now - idle) // _DAY_S - now // _DAY_S) * _DAY_S / _FAMILIAR_S)
+
+
+@kernel
 def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
     """Counts each flow, and writes the counts as they then stand. No later flow affects a row."""
     sources, services, pairs, channels, ports, hosts, bursts = tables
@@ -95,6 +103,7 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
             math.exp(-idle / _RECENT_S),
             math.exp(-idle / _SLOW_S),
         )
+        caller = caller_vote(now, idle)
         out[row, _PORTS_ON_HOST] = _add(pairs, pair, _PAIR_PORTS, fade, new_channel)
         out[row, _UPLOAD_TO_HOST] = _UPLOAD_UNIT * _add(
             pairs, pair, _PAIR_UPLOAD, fade, uploaded[row] / _UPLOAD_UNIT
@@ -155,6 +164,6 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
         out[row, _SOURCE_RARITY] = all_flows / source_flows
 
         host, idle = touch(hosts, dst[row], now)
-        callers = _add(hosts, host, _HOST_SOURCES, math.exp(-idle / _FAMILIAR_S), new_pair)
+        callers = _add(hosts, host, _HOST_SOURCES, math.exp(-idle / _FAMILIAR_S), caller)
         out[row, _HOST_CALLERS] = max(callers, 1.0)
         out[row, _HOST_RARITY] = all_flows / _add(hosts, host, _HOST_FLOWS, math.exp(-idle / _DAY_S), 1.0)

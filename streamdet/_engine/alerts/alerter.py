@@ -112,7 +112,9 @@ class Alerter:
                 by_host[one.actor].append(one)
             elif one.alerts_alone or not (self.budget and self._group):
                 alone.append(one)
-            elif one.alert.entity and not self.incidents.is_muted(one.alert, one.fields):
+            elif (
+                one.alert.entity and not one.is_trifle and not self.incidents.is_muted(one.alert, one.fields)
+            ):
                 by_host[one.actor].append(hit_of(one))
         # Signs first, as they know better what the record means: a flood is an upload too.
         for hits in by_host.values():

@@ -38,6 +38,7 @@ _SWAMPING_SHARE = 0.005
 _LEAST_SWAMPING_ROWS = 10
 _STREAM_MEMORY_S = 7 * 86400.0
 _CLEARED = 1.0
+_OUTBREAK_SUSPECTS = 4.0
 _MAX_HELD_OUT_S = 6 * 3600.0
 
 _EVIDENCE_PER_SURPRISE = 3.0
@@ -105,7 +106,7 @@ class Evidence(Saved):
         trust = np.minimum(rows.clock[notable] / _SETTLING_S, 1) ** 3
         concern *= np.maximum(trust, surprises.calibrated[notable] / surprise[notable])
         weights = _blank(len(surprise))
-        context = (notable, keys, concern, rows.clock, rows.activity)
+        context = (notable, keys, themes, concern, rows.clock, rows.activity)
         _accumulate(self._table.rows, first_index, *context, surprise, self._least, weights)
         return weights
 
@@ -179,11 +180,25 @@ def _is_news(
 
 
 @kernel
+def _is_outbreak(table: np.ndarray, theme: int, now: float, is_new_suspect: bool) -> bool:
+    """Each host's first rows come before it is a suspect. With many hosts, they would become the usual."""
+    slot, idle = touch(table, mix(theme, 1), now)
+    suspects = table[slot, _COUNT] = table[slot, _COUNT] * math.exp(-idle / _FADE_S) + is_new_suspect
+    if suspects < _CLEARED:
+        table[slot, _SUSPECT_SINCE] = 0.0
+    elif suspects >= _OUTBREAK_SUSPECTS and table[slot, _SUSPECT_SINCE] == 0:
+        table[slot, _SUSPECT_SINCE] = now + 1
+    since = table[slot, _SUSPECT_SINCE]
+    return bool(since > 0 and now - since < _MAX_HELD_OUT_S)
+
+
+@kernel
 def _accumulate(
     table: np.ndarray,
     first_index: int,
     notable: np.ndarray,
     keys: np.ndarray,
+    themes: np.ndarray,
     concerns: np.ndarray,
     clock: np.ndarray,
     activity: np.ndarray,
@@ -214,7 +229,8 @@ def _accumulate(
         stream_rows = (first_index + row) * min(_STREAM_MEMORY_S / (now + 1), 1.0)
         swamps = table[slot, _COUNT] >= max(_SWAMPING_SHARE * stream_rows, _LEAST_SWAMPING_ROWS)
         floods = swamps or (gain > 0 and table[slot, _STRANGE_ROWS] >= _FLOOD_ROWS)
-        if (evidence >= _SUSPECT or floods) and table[slot, _SUSPECT_SINCE] == 0:
+        is_new_suspect = (evidence >= _SUSPECT or floods) and table[slot, _SUSPECT_SINCE] == 0
+        if is_new_suspect:
             table[slot, _SUSPECT_SINCE] = now + 1
         since = table[slot, _SUSPECT_SINCE]
         out.suspect[row] = since > 0 and now - since < _MAX_HELD_OUT_S and surprise[row] >= _STRANGE
@@ -226,6 +242,7 @@ def _accumulate(
             out.report[row] = _is_news(table, slot, now, out.evidence[row], _REPORT_GROWTH, _BUCKET_S)
         out.episode[row], out.records[row] = table[slot, _EPISODE], max(table[slot, _COUNT], 1)
         out.ongoing[row] = table[slot, _REPORTED] > 0 and surprise[row] >= strange
+        out.suspect[row] |= _is_outbreak(table, themes[place], now, is_new_suspect and concern >= 1)
 
 
 @kernel

@@ -21,6 +21,8 @@ from streamdet._engine.models.verdicts import example_of
 CASE = "case"
 """Stands for the kind of a finding that is made of signs, from whatever logs."""
 
+_TRIFLE_BYTES = 1e6  # a web page
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -38,6 +40,8 @@ class Finding:
     theme: str = ""
     technique: str = ""
     alerts_alone: bool = True
+    is_trifle: bool = False
+    """It is rare, but too small to add to a case."""
     actor: str = ""
     likeness: Hashable = None
     """Inside hosts whose findings have the same, at about one time, are an outbreak."""
@@ -119,6 +123,7 @@ def _placed(finding: Finding, story: Story) -> Finding:
         theme=story.theme.name,
         technique=teller.technique,
         alerts_alone=story.alerts_alone,
+        is_trifle=teller.unit == "bytes" and float(story.reasons[0].value or 0) < _TRIFLE_BYTES,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamdet.counting import FIRST_COLUMN, follow_rhythm, kernel, mix, touch
+from streamdet_plugins.kinds.flow_kernel import caller_vote
 
 _DAY_S = 86400.0
 _WEEK_S = 7 * _DAY_S
@@ -57,7 +58,9 @@ def follow(channels: np.ndarray, peers: np.ndarray, is_on: np.ndarray, columns: 
         slot, peer_idle = touch(peers, keys[row], now)
         if peer_idle > _WEEK_S:
             peers[slot, _MET_AT] = now
-        peers[slot, _CALLERS] = peers[slot, _CALLERS] * math.exp(-peer_idle / _WEEK_S) + (idle > _WEEK_S)
+        peers[slot, _CALLERS] = peers[slot, _CALLERS] * math.exp(-peer_idle / _WEEK_S) + caller_vote(
+            now, idle
+        )
         out[9, row] = max(peers[slot, _CALLERS], 1.0)
         out[10, row] = peers[slot, _MET_AT] > max(now - _DAY_S, _DAYS_TO_KNOW_THE_SITE * _DAY_S)
     return out

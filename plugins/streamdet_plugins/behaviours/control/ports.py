@@ -78,7 +78,7 @@ class UnknownProtocol(ChannelSign):
     name, kinds, theme, technique, prior = "unknown_protocol", ("flow",), "port", "T1095", 0.1
     fields = {"history": "history"}  # noqa: RUF012
     says = "{who} spoke neither HTTP nor TLS to {peer} on {port}"
-    recognised = streamdet.Tally("1d", 1 << 12)
+    recognised, recognised_with_peer = streamdet.Tally("1d", 1 << 12), streamdet.Tally("1d", 1 << 15)
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
         if not (on_web_port := np.isin(records.number("dst_port"), (80, 443)) & is_answered(records)).any():
@@ -88,7 +88,11 @@ class UnknownProtocol(ChannelSign):
         is_whole = records.matches("history", "^ShA[^gGcC]*(?:D[^gGcC]*d|d[^gGcC]*D)[^gGcC]*$")
         is_unknown = ((service == "").to_numpy() & is_whole) | (service == "failed").to_numpy()  # EVE's
         # A capture without payloads has no protocols at all.
-        known = self.recognised.add(records, records.key("src"), on_web_port & (service != "").to_numpy())
+        is_known = on_web_port & ~service.is_in(("", "failed")).to_numpy()
+        known = self.recognised.add(records, records.key("src"), is_known)
+        # A sensor that drops packets misses some handshakes with a peer, but not all.
+        with_peer = records.key("src", records.tracked(Channels).peer.key)
+        is_unknown &= self.recognised_with_peer.add(records, with_peer, is_known).value == 0
         is_tcp = (records.text("proto") == "tcp").to_numpy()
         return np.asarray(on_web_port & is_tcp & is_unknown & (known.value >= 1) & is_in_use(records))
 
