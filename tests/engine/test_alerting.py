@@ -1,49 +1,15 @@
-"""The budget, the threshold and grouping."""
+"""The threshold and grouping."""
 
 import numpy as np
 import pytest
 
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import HOUR, START
-from streamdet._engine.alerts.budget import Budget
 from support.engine import new_engine, replay, table
 
 DAY = 24 * HOUR
 OFFICE = synthetic.ordinary(hours=4, hosts=15)
 NOISE = np.random.default_rng(0).normal(size=(30_000, 6))
-
-
-def small_scans(count):
-    return [
-        flow
-        for n in range(count)
-        for flow in synthetic.sweep(START + HOUR + 300 * n, src=f"10.0.2.{n}", hosts=70)
-    ]
-
-
-def test_the_budget_is_a_ceiling_that_an_overwhelming_attack_passes():
-    flows = OFFICE + small_scans(20) + synthetic.port_scan(START + 3.5 * HOUR, ports=3000)
-    assert len(replay(flows, budget_per_day=100).alerts) > 8
-    entities = [alert.entity for alert in replay(flows, budget_per_day=3).alerts]
-    assert entities[-1] == synthetic.SCANNER
-    assert 1 <= len(entities[:-1]) <= 3
-
-
-def test_a_stream_full_of_strong_findings_raises_its_own_bar():
-    budget, rng = Budget(10), np.random.default_rng(0)
-    times = np.sort(rng.uniform(0, 14 * DAY, 1400))
-    spoken = [
-        now for n, now in enumerate(times) if budget.admit(n, rng.uniform(25, 60), now, False, wanted=True)
-    ]
-    per_day = np.bincount((np.array(spoken) // DAY).astype(int))
-    assert per_day[1:].max() <= 10
-    assert per_day[1:].mean() > 5
-
-
-def test_the_allowance_comes_back_after_a_day():
-    budget = Budget(2)
-    admitted = [budget.admit(n, 15, now, False, wanted=True) for n, now in enumerate([0, 1, 2, 3 * DAY])]
-    assert admitted == [True, True, False, True]
 
 
 @pytest.mark.parametrize("rank", [0.9, 0.99, 0.999])

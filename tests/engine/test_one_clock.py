@@ -35,7 +35,13 @@ def dns_log(start):
     turns = [(DAY + n * DAY / 2, who) for n, who in enumerate(TUNNELLERS)]
     for at, who in turns + [((day + 0.2) * DAY, "10.0.4.1") for day in (1, 3, 6)]:
         rows += [
-            (start + at + n, who, f"{logs.gibberish(rng, 50)}.burrow.example", "A", "NOERROR")
+            (
+                start + at + n,
+                who,
+                f"{logs.gibberish(rng, 50)}.burrow{who[5:].replace('.', '-')}.example",
+                "A",
+                "NOERROR",
+            )
             for n in range(60)
         ]
     return logs.zeek_dns(rows)

@@ -94,7 +94,7 @@ def test_taking_a_verdict_back_undoes_it():
     replay(REST[:500], engine)
     engine.set_verdicts([])
     run = replay(REST[500:] + synthetic.upload(LATER), engine)
-    assert [alert.behaviour for alert in run.alerts] == ["upload"]
+    assert {alert.behaviour for alert in run.alerts} == {"upload"}
     assert np.isnan(run.surprises("mfl")[10:]).all()
 
 

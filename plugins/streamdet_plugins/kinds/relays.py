@@ -1,5 +1,7 @@
 """Resolvers, proxies and mail servers, whose outbound traffic is their clients'."""
 
+from itertools import product
+
 import numpy as np
 
 import streamdet
@@ -8,7 +10,9 @@ from streamdet_plugins.kinds.peers import is_proxied
 
 _DAY_S = 86400
 _DNS, _SMTP, _SUBMISSION = 53, 25, (25, 465, 587)
-_WEB_PORTS = (80, 443)
+_WEB_PORTS, _SQUID = (80, 443), 3128
+# In the order in which their batches are read. Each may look up only what those before it have said.
+_WRITERS = ("tls", "http")
 # A resolver asks several servers for one name, and a message has several recipients.
 _CALLS_FOR_EACH_CLIENT_CALL = 10
 
@@ -39,17 +43,22 @@ class Proxies(streamdet.Tracker[np.ndarray]):
     served = Logged(1 << 10)
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
-        day = (records.number("time") // _DAY_S).astype(np.int64)
-        if records.kind == "http":
-            status = records.number("status")
-            is_served = is_proxied(records) & (status >= 200) & (status < 300)
+        day, port = (records.number("time") // _DAY_S).astype(np.int64), records.number("dst_port")
+        writers = _WRITERS[: _WRITERS.index(records.kind) + 1] if records.kind in _WRITERS else _WRITERS
+        if records.kind in _WRITERS:
+            status = records.number("status", 200)
+            is_served = (
+                is_proxied(records) & (status >= 200) & (status < 300) & (records.number("failed") == 0)
+            )
+            if records.kind == "tls":  # 8080 is any web server's port too
+                is_served &= port == _SQUID
             at = np.flatnonzero(is_served & records.from_inside & records.to_inside)
-            self.served.write((records.key("dst")[at], day[at]), records.position[at])
-        if not self.served.is_used:
-            return np.zeros(len(records), bool)
-        is_web = np.isin(records.number("dst_port"), _WEB_PORTS) | (records.kind == "http")
-        among = records.from_inside & ~records.to_inside & is_web
-        found = [
-            self.served.find((records.key("src"), one), records.position, among) for one in (day, day - 1)
-        ]
-        return np.asarray(np.maximum(*found) >= 0)
+            keys = records.key("dst")[at] + len(writers), day[at]
+            self.served.write(keys, records.position[at])
+        passed_on = np.zeros(len(records), bool)
+        if self.served.is_used:
+            is_web = np.isin(port, _WEB_PORTS) | (records.kind == "http")
+            among, src = records.from_inside & ~records.to_inside & is_web, records.key("src")
+            for writer, when in product(range(1, len(writers) + 1), (day, day - 1)):
+                passed_on |= self.served.find((src + writer, when), records.position, among) >= 0
+        return passed_on

@@ -63,7 +63,8 @@ class Incident:
         return finding.likeness is not None and finding.actor != self.actor
 
     def would_be_news(self, finding: Finding) -> bool:
-        if self.told is None or level(finding.alert.severity) > level(self.told):
+        severity = finding.alert.severity
+        if self.told is None or (is_urgent(severity) and level(severity) > level(self.told)):
             return True
         if self.is_joiner(finding):
             hosts, named = len(self.hosts) + 2, self.named_hosts + 1

@@ -1,8 +1,8 @@
 """Which findings become alerts.
 
-An incident speaks once, and again when it grows more severe or reaches a new stage, or as an outbreak
-spreads. What is urgent always goes out. The rest is held back if the budget is used, but is an incident all
-the same.
+An incident speaks once, and again when it becomes urgent or critical or reaches a new stage, or as an
+outbreak spreads. What is urgent always goes out. The rest is held back if the budget is used, but is an
+incident all the same.
 """
 
 import math

@@ -18,6 +18,7 @@ _PRIOR_HOST_DAYS = 20.0  # what the prior is worth: a day of a small office
 _LEAST_SHARE_OF_PRIOR = 0.1  # a sign that has not come up yet may only be waiting for patch day
 _MAX_KEYS = 2048
 _A_FEW_HOSTS = 4
+_GRAVE_PRIOR = 1e-3
 
 
 @dataclass
@@ -56,7 +57,10 @@ class Rates:
         shown, present = self._shown.get(key_of(hit), _Shown()), self._present.get(hit.population, Counter())
         days = range(today - MEMORY_DAYS, today)
         left_out = [*own_days, *shown.regular_days * (shown.regular != hit.actor)]
-        *_, second, worst = by_day = sorted(shown.hosts_by_day[day] for day in days)
+        # What nearly alerts alone is not made usual by one victim after another.
+        least = _A_FEW_HOSTS if hit.prior < _GRAVE_PRIOR else 0
+        by_day = sorted(hosts * (hosts > least) for hosts in (shown.hosts_by_day[day] for day in days))
+        second, worst = by_day[-2:]
         outbreak = max(worst - max(second, _A_FEW_HOSTS), 0)
         with_sign = max(sum(by_day) - outbreak - sum(day in days for day in left_out), 0)
         others = max(sum(max(present[day] - 1, 0) for day in days), with_sign)

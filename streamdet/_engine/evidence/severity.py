@@ -10,8 +10,7 @@ BAR = 4.0
 hears of one in ten days."""
 
 _PROBABLE, _SURE = 5.0, 6.0
-# The detectors' evidence, at twice what an alert needs, and where it is overwhelming.
-_STRONG, _FLAGRANT = 12.0, 20.0
+_FLAGRANT = 20.0  # evidence, at over three times what an alert needs
 _HALF_A_DAY = 17.0  # the evidence of a rhythm that has lasted so long
 _GOT_IN = frozenset(("access", "persistence", "movement", "theft", "impact"))
 # By volume or rhythm alone, a backup looks like theft and a poll like control.
@@ -62,9 +61,9 @@ def of_finding(side: Side | None, stage: str | None, evidence: float, *, is_rhyt
     """For what the detectors found in one kind of record."""
     if stage is None:
         return "medium" if evidence >= _FLAGRANT else "low"
-    if side == "outside" and stage == "discovery":
+    if stage == "discovery" and side == "outside":
         return "low"
-    return "high" if stage in _HOSTILE_ALONE and evidence >= _STRONG and not is_rhythm else "medium"
+    return "high" if stage in _HOSTILE_ALONE and not is_rhythm else "medium"
 
 
 def first_check(side: Side | None, stage: str | None, peer: str) -> str:
