@@ -13,7 +13,7 @@ from streamdet._engine.alerts.incident import Incident
 from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.episodes import CALM_S, SPECIALIST_MEMORY_S
 from streamdet._engine.evidence.findings import CASE, Finding
-from streamdet._engine.evidence.severity import is_urgent, level
+from streamdet._engine.evidence.severity import is_urgent
 
 _MAX_KEYS = 20_000
 _MAX_EPISODES_PER_INCIDENT = 64
@@ -98,10 +98,13 @@ class Index:
 def _may_join(incident: Incident, finding: Finding) -> bool:
     if incident.is_joiner(finding):  # a host that goes further than the others has an incident of its own
         return incident.stages.issuperset(finding.stages)
+    if finding.alert.side != "outside" or finding.alert.behaviour == incident.opening.behaviour:
+        return True
     # A break-in is not more of the same guessing, nor are more guesses a part of it.
     severities = incident.severity, finding.alert.severity
-    is_outside = finding.alert.side == "outside"
-    return not (is_outside and min(map(level, severities)) == 0 and any(map(is_urgent, severities)))
+    if incident.opening.grade is None:  # version 1 graded by rarity
+        return not is_urgent(finding.alert.severity)
+    return not ("low" in severities and any(map(is_urgent, severities)))
 
 
 def _channel(finding: Finding) -> Hashable:

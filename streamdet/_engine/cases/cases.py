@@ -102,7 +102,7 @@ class Cases:
         """A detector's finding, with the other strong signs of its host, and as severe as they make it."""
         own, case = hit_of(finding), self._cases.get(finding.actor)
         entries = self._unexcused(case) if case else []
-        _, channels = total_of(channels_of(entries, now))
+        signs_weight, channels = total_of(channels_of(entries, now))
         others = [
             entry
             for channel in channels
@@ -116,7 +116,7 @@ class Cases:
         if grade != "low" and finding.stages and weight >= BAR:
             grade = max(grade, severity_of(channels, weight), key=level)
         if finding.cumulative and finding.alert.side == "inside":
-            grade = max(grade, of_rhythm(finding.alert.evidence, weight), key=level)
+            grade = max(grade, of_rhythm(finding.alert.evidence, signs_weight), key=level)
         return replace(finding, alert=replace(finding.alert, findings=findings, grade=grade))
 
     def save(self, store: Store, out: Checkpoint) -> None:

@@ -44,7 +44,8 @@ class Rates:
     def show(self, hit: Hit, own_days: list[int]) -> None:
         """Call once for each host, key and day, which is the last of `own_days`."""
         shown = self._shown[key_of(hit)] = self._shown.pop(key_of(hit), _Shown())
-        shown.hosts_by_day[own_days[-1]] += 1
+        # What nearly alerts alone is made usual by hosts that keep doing it, not by one victim after another.
+        shown.hosts_by_day[own_days[-1]] += hit.prior >= _GRAVE_PRIOR or len(own_days) > 1
         _forget(shown.hosts_by_day, own_days[-1])
         if len(own_days) >= len(recent(shown.regular_days, own_days[-1])):
             shown.regular, shown.regular_days = hit.actor, list(own_days)
@@ -57,10 +58,7 @@ class Rates:
         shown, present = self._shown.get(key_of(hit), _Shown()), self._present.get(hit.population, Counter())
         days = range(today - MEMORY_DAYS, today)
         left_out = [*own_days, *shown.regular_days * (shown.regular != hit.actor)]
-        # What nearly alerts alone is not made usual by one victim after another.
-        least = _A_FEW_HOSTS if hit.prior < _GRAVE_PRIOR else 0
-        by_day = sorted(hosts * (hosts > least) for hosts in (shown.hosts_by_day[day] for day in days))
-        second, worst = by_day[-2:]
+        *_, second, worst = by_day = sorted(shown.hosts_by_day[day] for day in days)
         outbreak = max(worst - max(second, _A_FEW_HOSTS), 0)
         with_sign = max(sum(by_day) - outbreak - sum(day in days for day in left_out), 0)
         others = max(sum(max(present[day] - 1, 0) for day in days), with_sign)

@@ -128,10 +128,12 @@ def _placed(finding: Finding, story: Story) -> Finding:
 
 
 def likeness_of(alert: Alert, stage: str | None, peer: str) -> Hashable:
-    """The same stage with the same peer, or else the same behaviour on the same port."""
+    """The same behaviour with the same peer, or else on the same port. Control shows in many ways."""
     if alert.side != "inside" or stage is None:
         return None
-    return (stage, peer) if peer else (alert.behaviour, alert.fields.get("dst_port"))
+    if not peer:
+        return alert.behaviour, alert.fields.get("dst_port")
+    return stage if stage == "control" else alert.behaviour, peer
 
 
 def shown_rank(surprise: Any) -> float:
