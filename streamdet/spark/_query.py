@@ -32,7 +32,7 @@ _ALERT = (
     "summary string, reasons array<struct<feature string, value string, usual string>>, rank double, "
     "surprise double, evidence double, detectors map<string, double>, count long, record string, "
     "findings array<struct<time string, behaviour string, summary string, technique string, record string>>, "
-    "side string, hosts array<string>, check string"
+    "side string, hosts array<string>, `check` string"
 )
 _WHOLE_FILE = str(1 << 42)
 _ROCKSDB = "org.apache.spark.sql.execution.streaming.state.RocksDBStateStoreProvider"

@@ -21,7 +21,9 @@ from typing import TYPE_CHECKING, Any
 from streamdet._api.errors import UsageError
 from streamdet._daemon.commit.committer import open_committer
 from streamdet._daemon.config.schema import Config
+from streamdet._daemon.config.secrets import Secrets
 from streamdet._daemon.monitoring.systemd import ServiceManager
+from streamdet._daemon.output.destinations import destinations
 from streamdet._daemon.output.outputs import Outputs
 from streamdet._daemon.process import Failure, StopRequest, on_hangup, stopping_gently
 from streamdet._daemon.session import Session
@@ -45,6 +47,8 @@ def watch_on_spark(session: Session, sources: Sequence[str]) -> None:
     config = session.config
     assert config.spark is not None
     source = _one_directory(config, tuple(sources) or config.source)
+    if any(one.sink.takes_offences for one in destinations(config, session.registry, Secrets())):
+        raise UsageError("a blocklist does not work with --spark; keep it with a `watch` of its own.")
     _needs.require_packages()
     _needs.require_java()
     from streamdet.spark._driver_state import DriverState
@@ -57,9 +61,7 @@ def watch_on_spark(session: Session, sources: Sequence[str]) -> None:
         )
         if config.once and driver.is_learning:
             log.warning("without --from-start, the files already there raise no alerts.")
-        if (outputs := Outputs(config, session.registry, committer)).takes_offences:
-            raise UsageError("a blocklist does not work with --spark; keep it with a `watch` of its own.")
-        opened.enter_context(outputs)
+        outputs = opened.enter_context(Outputs(config, session.registry, committer))
         opened.enter_context(on_hangup(outputs.reopen))
         home = config.state or Path(
             opened.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))

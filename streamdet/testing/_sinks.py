@@ -12,6 +12,7 @@ from streamdet._api.alert import Alert, Reason
 from streamdet._api.sink import Sink
 from streamdet.testing._contract import Contract
 
+_OFFENDER = "192.0.2.15"
 _FORGED_LINE = "\nforged line"
 _HOSTILE = f"=1+1|a=b\\ <!channel> $(id) \x1b[2J\x00\u202e\u00e9\ud800\r{_FORGED_LINE}"
 
@@ -28,6 +29,7 @@ def check_sink(
 
     Every alert arrives with its id or summary before `close`: a usual one, one without a time or an entity,
     and one full of hostile text, which must forge no line and carry no terminal escape. None is changed.
+    A sink that takes offences is sent them all about one offender, whose address must arrive.
     """
     check = Contract(cls, Sink, options)
     check.require(cls.accepts(spec), f"it does not accept {spec!r}. Define `accepts`, or use {cls.name}://.")
@@ -39,14 +41,17 @@ def check_sink(
         sink.open()
     try:
         for what, alert in _alerts().items():
+            if cls.takes_offences:
+                alert = replace(alert, entity=_OFFENDER, side="outside", incident="")
             given = copy.deepcopy(alert)
             with check.attempting(f"sending {what}"):
                 sink.send_many([given])
+                sink.tend(lambda *_: False)
                 sink.check()
                 sink.reopen()
             check.require(given == alert, "it changed an alert, which other sinks share. Work on a copy.")
             deadline = time.monotonic() + timeout_s
-            while alert.id not in received():
+            while (_OFFENDER if cls.takes_offences else alert.id) not in received():
                 check.require(
                     time.monotonic() < deadline,
                     f"{what} did not arrive. `send` must deliver and flush, or raise.",

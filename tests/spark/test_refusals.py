@@ -37,6 +37,7 @@ def test_without_java_the_message_gives_the_install_command(cli, monkeypatch, tm
         (["nothing", "--spark", "local"], "nothing is not a directory"),
         (["logs", "--spark", "local", "--state", "logs/state"], "--state is inside logs"),
         (["logs", "--spark", "local", "--metrics", "127.0.0.1:0"], "--metrics does not work"),
+        (["logs", "--spark", "local", "--sink", "blocklist:list"], "a blocklist does not work"),
     ],
 )
 def test_what_spark_cannot_do_is_refused(cli, monkeypatch, tmp_path, arguments, advice):

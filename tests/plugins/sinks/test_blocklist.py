@@ -13,6 +13,8 @@ import pytest
 
 from streamdet._commands.synthetic import START
 from streamdet._daemon.output import upkeep
+from streamdet._daemon.output.pardons import Pardons
+from streamdet._state.mutes import Rule
 from streamdet_plugins.sinks.blocklist.layouts import render
 from streamdet_plugins.sinks.blocklist.safety import entry_for, networks_in
 from support import logs
@@ -115,6 +117,23 @@ def test_new_exceptions_take_entries_off(outputs):
         Path("never").write_text("\ufeff# partners\r\n198.51.100.0/24\r\n")
         opened.reopen()
         wait_for(lambda: listed() == [BAD])
+
+
+@pytest.mark.parametrize(
+    ("rule", "keeps_out", "releases"),
+    [
+        (Rule(entity="2001:db8:0:2::5"), True, True),
+        (Rule(reason="Password guessing"), True, True),
+        (Rule(entity="2001:db8::/32", port=22), True, False),
+        (Rule(entity="2001:db8::/32", port=80), False, False),
+        (Rule(entity="2001:db8::/32", reason="scan"), False, False),
+        (Rule(entity="web1"), False, False),
+    ],
+)
+def test_a_mute_covers_the_offences_that_it_matches(rule, keeps_out, releases):
+    offence = alert("a", entity="2001:db8:0:2::/64", behaviour="password_guessing", fields={"dst_port": 22})
+    pardons = Pardons(["web1"], [rule])
+    assert (pardons.cover(offence), pardons(offence.entity, offence.behaviour)) == (keeps_out, releases)
 
 
 def test_a_failing_command_is_tried_again_and_holds_up_no_entry(outputs):

@@ -192,6 +192,7 @@ def test_every_built_in_sink_passes_the_check(registry, receiver, tmp_path, capf
         listener.bind(("127.0.0.1", 0))
         threading.Thread(target=listen, args=[listener], daemon=True).start()
         ends = {
+            "blocklist": (f"blocklist:{tmp_path}/blocked", (tmp_path / "blocked").read_text),
             "stdout": ("-", printed),
             "file": (str(file), file.read_text),
             "webhook": (server.url, server.text),

@@ -12,13 +12,15 @@ from streamdet_plugins.behaviours.offences.strikes import TOLERATED, Strikes, Tr
 from streamdet_plugins.behaviours.web.answers import Answers
 from streamdet_plugins.behaviours.web.break_ins import PRIVATE
 from streamdet_plugins.behaviours.web.injection import Payloads
+from streamdet_plugins.behaviours.web.payloads import attacks_in
 from streamdet_plugins.behaviours.web.visits import LOGIN_PATH, Visits
 
 _CRAWLER = r"(?i)bot\b|crawl|spider|slurp|archiver|feed|link ?check"
 _SCRIPT = r"(?i)\.(?:php[0-9]?|aspx?|jsp|cgi)$|/cgi-bin/"
 _MISSES_TO_A_FILE = 3
 _A_TRACE = 0.01  # what is left of one file after some days
-_MOVED, _BAD_REQUEST, _UNAUTHORISED = 301, 400, 401
+_BAD_REQUEST, _UNAUTHORISED = 400, 401
+_MOVED = (301, 302, 307, 308)
 _REFUSED, _REDIRECTED = (400, 401, 403, 422, 429), (302, 303)
 
 
@@ -46,10 +48,10 @@ class Probes(_WebOffence):
         status, is_own = records.number("status"), ~file.str.contains(FOR_EVERYONE).to_numpy()
         is_missing = visit.is_missing & is_own
         is_crawler = records.matches("agent", _CRAWLER)
-        # A crawler follows whatever link somebody has planted, and a browser loads any page's images.
-        is_led = (client.is_referred | is_crawler) & (client.served > 0)
-        is_secret = file.str.contains(PRIVATE).to_numpy() & is_own & (is_missing | (status == _MOVED))
-        is_blatant = (records.tracked(Payloads) | is_secret) & ~is_led
+        is_secret = file.str.contains(PRIVATE).to_numpy() & is_own & (is_missing | np.isin(status, _MOVED))
+        # One that is sent again counts again only where it fails, or a page's own poll could pass for it.
+        is_again = attacks_in(records.text("path")).is_not_null().to_numpy() & is_missing
+        is_blatant = records.tracked(Payloads) | is_again | is_secret
         # Asking again for a missing page is no further probe, unless it is to log in, to post or to relay.
         is_script = file.str.contains(_SCRIPT).to_numpy()
         is_insistent = records.matches("method", "^CONNECT$") | (
@@ -57,10 +59,15 @@ class Probes(_WebOffence):
         )
         is_garbled = (file == "").to_numpy() & (status == _BAD_REQUEST)
         is_miss = is_missing & (visit.is_new_miss | is_insistent | is_garbled) & ~is_crawler
-        is_miss = self.beyond_use(records, is_miss & (~client.is_referred | (is_script & ~is_led)))
-        return self.strikes.add(
-            records, records.tracked(Actors).key, (is_blatant | is_miss) & client.is_itself
-        )
+        is_miss = self.beyond_use(records, is_miss & (~client.is_referred | is_script))
+        is_probe = (is_blatant | is_miss) & (self.offender(records) != "").to_numpy()
+        return self.strikes.add(records, records.tracked(Actors).key, is_probe)
+
+    def offender(self, records: streamdet.Records) -> pl.Series:
+        """A crawler follows whatever link somebody has planted, and a browser loads any page's images."""
+        client = records.tracked(Clients)
+        is_led = (client.is_referred | records.matches("agent", _CRAWLER)) & (client.served > 0)
+        return records.tracked(Actors).where(client.is_itself & ~is_led)
 
 
 class WebLoginFailures(_WebOffence):
