@@ -14,7 +14,7 @@ def incidents(
     verdict: flags.Verdict = None,
     muted: flags.Muted = None,
     held: Annotated[
-        bool | None, typer.Option("--held/--not-held", help="Only those that the budget held back, or none.")
+        bool | None, typer.Option("--held/--no-held", help="Only those that the budget held back, or none.")
     ] = None,
     sort: Annotated[
         Literal["evidence", "time"], typer.Option(help="Strongest or newest first.")
@@ -23,7 +23,7 @@ def incidents(
     as_json: flags.JsonLines = None,
     config: flags.ConfigFile = None,
 ) -> None:
-    """List the recorded incidents, strongest first."""
+    """List the recorded incidents, worst first."""
     from streamdet._views.terminal.incidents import list_incidents
 
     wanted = flags.selection(

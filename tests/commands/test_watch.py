@@ -134,7 +134,7 @@ def test_a_terminal_gets_text_and_progress(scan_log):
                 shown += data
     os.close(screen)
     text = shown.decode().replace("\r\x1b[K", "")
-    assert f"Z  {SCANNER}  " in text
+    assert f"Z  {SCANNER} (inside)  " in text
     assert "preparing the detectors" in text
     assert "{" not in text
     assert "\x1b" not in text

@@ -1,7 +1,6 @@
 """A state directory of version 1, as the scripts in fixtures/ left it. If this fails, write a migration."""
 
 import json
-import tarfile
 import zipfile
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 import pytest
 
 from fixtures import make_state_v1_kinds
-from fixtures.make_state_v1 import ARCHIVE, PLACE, move
+from fixtures.make_state_v1 import ARCHIVE
 from streamdet._commands.synthetic import SCANNER, SWEEPER
 from streamdet._engine.checkpoint.store import Store
 from streamdet._engine.settings import Span
@@ -18,19 +17,11 @@ from streamdet._state.database import visit
 from support.engine import batches_of, new_engine
 from support.sources import append
 from support.spark import job_of
+from support.state import unpack
 from support.traffic import counts
 
 # Version 1 ranked these, and kept ssh.log as the table `zeek-ssh`. Nothing ranks them now.
 UNRANKED = {"ssh.log": "ssh", "eve.log": "other"}
-
-
-def unpack(path):
-    (state := Path.cwd() / "state").mkdir()
-    with tarfile.open(path) as archive:
-        for member in archive:
-            Path(member.name).write_bytes(archive.extractfile(member).read())
-    move(state, PLACE, Path.cwd())
-    return state
 
 
 @pytest.fixture

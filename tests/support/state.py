@@ -1,5 +1,9 @@
 """State directories made by hand, without the engine."""
 
+import tarfile
+from pathlib import Path
+
+from fixtures import make_state_v1
 from streamdet._api.alert import Alert, Reason
 from streamdet._commands.synthetic import START
 from streamdet._state.database import own
@@ -45,3 +49,13 @@ def store(directory, *alerts, fields=PLACE, muted=False):
                 activity.add([(int(one.time), 1, one.surprise)], [(fields["dst"], 1)], [("443/tcp", 1)])
             writer.save_activity(stored, activity, one.time)
     return directory
+
+
+def unpack(path):
+    """A fixture's state directory and logs, into the present directory."""
+    (state := Path.cwd() / "state").mkdir()
+    with tarfile.open(path) as archive:
+        for member in archive:
+            Path(member.name).write_bytes(archive.extractfile(member).read())
+    make_state_v1.move(state, make_state_v1.PLACE, Path.cwd())
+    return state

@@ -89,9 +89,12 @@ class Incident:
         self.severity = self.told = max(self.severity, finding.alert.severity, key=level)
         self.held_at, self.named_hosts, self.retell_at = None, len(self.hosts), None
 
-    def alert_for(self, finding: Finding) -> Alert:
+    def alert_for(self, finding: Finding, *, spoken: bool) -> Alert:
         if self.is_joiner(finding):
             return self._as_outbreak(finding.alert)
+        if not spoken and finding.kind != CASE and self._leading_kind() == CASE:
+            own = {name: getattr(finding.alert, name) for name in ("id", "time", "count", "record")}
+            return replace(self.as_it_stands(), **own)
         others = [self.by_kind[name] for name in self._kinds_to_cite(finding.kind)]
         return self._as_own(_told_together([finding.alert, *others]))
 
@@ -107,7 +110,7 @@ class Incident:
 
     def as_it_stands(self) -> Alert:
         """Its strongest findings with their latest figures, under the id and time of its opening."""
-        strongest = max(self.by_kind, key=lambda kind: strength(self.by_kind[kind]))
+        strongest = self._leading_kind()
         alert = _told_together([self._latest(kind) for kind in (strongest, *self._kinds_to_cite(strongest))])
         alert = self._as_outbreak(alert) if self.hosts else self._as_own(alert)
         return replace(alert, id=self.opening.id, time=self.opening.time, count=sum(self.counts.values()))
@@ -142,6 +145,13 @@ class Incident:
             figures={as_key(key): Figure(*plain) for key, plain in state.get("figures", ())},
             stages=set(state.get("stages", ())),
         )
+
+    def _leading_kind(self) -> str:
+        """A case tells more of what happened than a detector's finding that is as severe."""
+        ranks = {
+            kind: (level(one.severity), kind == CASE, one.evidence) for kind, one in self.by_kind.items()
+        }
+        return max(ranks, key=ranks.__getitem__, default="")
 
     def _as_own(self, alert: Alert) -> Alert:
         hosts = [self.opening.entity or "", *self.hosts.values()] if self.hosts else []

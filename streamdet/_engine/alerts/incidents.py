@@ -74,7 +74,7 @@ class Incidents:
             self._note_told(incident, finding)
         if self._group:
             self._keep(incident, finding)
-        alert = incident.alert_for(finding)
+        alert = incident.alert_for(finding, spoken=spoken)
         update = IncidentUpdate(
             alert.incident, alert, spoken, muted, finding.fields, finding.example, finding.line
         )

@@ -39,6 +39,10 @@ def explain(directory: Path, typed_id: str, *, as_json: bool, most_records: int 
         output.show_json(_as_dict(incident, records))
         return
     headline(incident, incident.id)
+    output.paragraph(incident.alert["check"])
+    if hosts := incident.alert["hosts"]:
+        output.heading("Hosts")
+        output.paragraph(", ".join(hosts))
     _show_findings(incident.alert["findings"], with_records=most_records != 0)
     _show_reasons(incident.alert)
     _show_timeline(incident)
