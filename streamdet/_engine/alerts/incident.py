@@ -147,9 +147,11 @@ class Incident:
         )
 
     def _leading_kind(self) -> str:
-        """A case tells more of what happened than a detector's finding that is as severe."""
+        """A case tells more than a detector's finding that is as severe, unless both tell the same."""
+        behaviours = [one.behaviour for one in self.by_kind.values()]
         ranks = {
-            kind: (level(one.severity), kind == CASE, one.evidence) for kind, one in self.by_kind.items()
+            kind: (level(one.severity), kind == CASE and behaviours.count(one.behaviour) == 1, one.evidence)
+            for kind, one in self.by_kind.items()
         }
         return max(ranks, key=ranks.__getitem__, default="")
 
