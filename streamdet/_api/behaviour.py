@@ -74,6 +74,8 @@ class Behaviour(WithCounters, Component):
     """The part of an intrusion that it would be. Different stages on one host reinforce one another."""
     technique: ClassVar[str] = ""
     """Its number in MITRE ATT&CK, such as `T1046`."""
+    check: ClassVar[str] = ""
+    """What to check first, in a line. By default that of its stage."""
     alerts_alone: ClassVar[bool] = True
     """False for what only adds to a host's case."""
 

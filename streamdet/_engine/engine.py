@@ -59,7 +59,7 @@ class Engine:
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         """Replace all the verdicts. An `ok` acts at once, and a `bad` with the refit that this starts."""
         self._verdicts = verdicts
-        self._alerter.cases.set_verdicts(verdicts)
+        self._alerter.set_verdicts(verdicts)
         for lane in self._lanes.values():
             lane.set_verdicts(verdicts)
 

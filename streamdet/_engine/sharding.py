@@ -173,7 +173,7 @@ class Decider:
     ) -> None:
         self._alerter, self._store = Alerter(settings, plugins.detectors, submit), Store()
         self._alerter.incidents.is_muted = is_muted
-        self._alerter.cases.set_verdicts(verdicts)
+        self._alerter.set_verdicts(verdicts)
         self._store.open(saved)
         self._alerter.load(self._store)
 

@@ -65,7 +65,7 @@ def test_temporary_addresses_are_one_host_by_its_hardware_address_unless_it_is_a
 
 @pytest.mark.parametrize("client", [OLD, None])
 def test_a_resolver_is_blamed_only_for_what_no_client_asked(cli, tmp_path, client):
-    rng, rows = Random(0), [(START, NEW, RESOLVER, "www.example.org", "A")]
+    rng, rows = Random(0), [(START, NEW, RESOLVER, "www.example.org", "A")] * 50
     for n in range(1, 60):
         name = f"{logs.gibberish(rng, 40)}.burrow.net"
         rows += [(START + n, client, RESOLVER, name, "A")] * bool(client)
@@ -85,6 +85,13 @@ def test_a_proxy_is_not_blamed_for_its_client(cli, tmp_path):
     assert [(one["entity"], one["hosts"]) for one in cli("scan", sensor.write(tmp_path / "logs")).rows] == [
         (OLD, [])
     ]
+
+
+def test_one_request_for_another_site_does_not_hide_a_web_server(cli, tmp_path):
+    sensor = Sensor()
+    sensor.http(0, OLD, PROXY, "www.example.org", "http://www.example.org/")
+    sensor.http(60, PROXY, PEER, PEER, "/a.png", content="application/x-dosexec")
+    assert [one["entity"] for one in cli("scan", sensor.write(tmp_path / "logs")).rows] == [PROXY]
 
 
 @pytest.mark.parametrize(("has_clients", "alerts"), [(True, 0), (False, 1)])

@@ -94,3 +94,22 @@ def test_a_known_poll_is_no_news_from_a_new_address():
         for at in range(0, int(3 * DAY), 300)
     ]
     assert [alert.entity for alert in replay(quiet_days(3) + polls).alerts] == ["fd00::1"]
+
+
+def test_the_victims_of_one_server_do_not_excuse_each_other(cli, tmp_path):
+    sensor = Sensor()
+    for n, host in enumerate(WORM):
+        sensor.http(60 * n, host, "203.0.113.1", "203.0.113.1", "/a.png", content="application/x-dosexec")
+    (outbreak,) = cli("scan", sensor.write(tmp_path / "logs")).rows
+    assert outbreak["hosts"] == WORM
+
+
+def test_one_host_that_beacons_to_many_servers_does_not_alert_for_each():
+    beacons = [
+        Flow(START + 4 * HOUR * peer + 200 * n, WORM[0], f"203.0.113.{peer}", 443, 0.2, 300 + n, 200)
+        for peer in range(1, 12)
+        for n in range(40)
+    ]
+    alerts = replay(quiet_days(2) + beacons).alerts
+    assert len(alerts) <= 4
+    assert len({alert.incident for alert in alerts}) == 2

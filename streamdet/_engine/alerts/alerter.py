@@ -28,6 +28,7 @@ from streamdet._engine.evidence.severity import BAR
 from streamdet._engine.features.hits import Hit, Hits
 from streamdet._engine.models.ensemble import MAX_SURPRISE
 from streamdet._engine.models.refit import Submit
+from streamdet._engine.models.verdicts import Verdict
 from streamdet._engine.settings import Choice, Settings
 
 
@@ -43,6 +44,10 @@ class Alerter:
         profiles = Profiles(settings, detectors, submit)
         self.cases = Cases(max(BAR, self._least.surprise), profiles, partial(_offer_case, self.leaders))
         self._keepers: dict[str, EvidenceKeeper] = {}
+
+    def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        self.cases.set_verdicts(verdicts)
+        self.incidents.judged_ok = {one.incident for one in verdicts if not one.bad}
 
     def evidence_of(self, kind: str) -> EvidenceKeeper:
         if kind not in self._keepers:
@@ -118,7 +123,7 @@ class Alerter:
                 by_host[one.actor].append(hit_of(one))
         # Signs first, as they know better what the record means: a flood is an upload too.
         for hits in by_host.values():
-            if finding := self.cases.add(hits, now):
+            if finding := self.cases.add(hits, now, self._is_muted):
                 yield (update := self.incidents.consider(finding, quiet=quiet))
                 if update is None or update.held:
                     self.cases.keep_fresh(finding, now)

@@ -15,8 +15,21 @@ from streamdet._engine.evidence.findings import CASE, Finding
 from streamdet._engine.evidence.severity import is_urgent, level, outbreak_check, strength
 from streamdet._text.amounts import rounded
 
-_PLAIN_FIELDS = ("actor", "severity", "told", "is_rhythm", "held_at", "hosts", "named_hosts", "retell_at")
-_MAX_HOSTS = 4096
+_PLAIN_FIELDS = (
+    "actor",
+    "severity",
+    "told",
+    "is_rhythm",
+    "held_at",
+    "hosts",
+    "named_hosts",
+    "retell_at",
+    "peers",
+    "named_peers",
+    "told_at",
+)
+_MAX_HOSTS, _MAX_PEERS = 4096, 256
+_BREATH_S = 600.0  # what happens within this is one move
 _SPREAD = (
     3  # an outbreak speaks for each host up to this many, and then each time that they grow so many times
 )
@@ -39,6 +52,10 @@ class Incident:
     named_hosts: int = 0
     """How many of those its alerts have named."""
     retell_at: float | None = None
+    peers: list[str] = field(default_factory=list)
+    """Those that its host has got into, or beacons to."""
+    named_peers: int = 0
+    told_at: float = 0.0
     counts: dict[Hashable, int] = field(default_factory=dict)
     """Records, by episode."""
     by_kind: dict[str, Alert] = field(default_factory=dict)
@@ -62,7 +79,7 @@ class Incident:
     def is_joiner(self, finding: Finding) -> bool:
         return finding.likeness is not None and finding.actor != self.actor
 
-    def would_be_news(self, finding: Finding) -> bool:
+    def would_be_news(self, finding: Finding, now: float) -> bool:
         severity = finding.alert.severity
         if self.told is None or (is_urgent(severity) and level(severity) > level(self.told)):
             return True
@@ -70,6 +87,10 @@ class Incident:
             hosts, named = len(self.hosts) + 2, self.named_hosts + 1
             has_spread = hosts <= _SPREAD or hosts >= _SPREAD * named
             return has_spread and finding.actor not in self.hosts and not self.is_poll
+        if self._has_new_peer(finding) and now - self.told_at >= _BREATH_S:
+            peers = len(self.peers) + 1
+            if (peers <= _SPREAD and finding.victim) or peers >= _SPREAD * self.named_peers:
+                return True
         if CASE in (finding.kind, *self.by_kind):
             return not self.stages.issuperset(finding.stages)
         return finding.kind not in self.by_kind
@@ -77,6 +98,8 @@ class Incident:
     def join(self, finding: Finding, now: float) -> None:
         self.heard_at, self.severity = now, max(self.severity, finding.alert.severity, key=level)
         self.is_rhythm |= finding.cumulative
+        if self._has_new_peer(finding):
+            self.peers.append(finding.victim or finding.peer)
         if not self.is_joiner(finding):
             self.by_kind[finding.kind] = max(
                 self.by_kind.get(finding.kind, finding.alert), finding.alert, key=strength
@@ -84,8 +107,9 @@ class Incident:
         elif len(self.hosts) < _MAX_HOSTS:
             self.hosts[finding.actor] = finding.alert.entity or ""
 
-    def note_told(self, finding: Finding) -> None:
+    def note_told(self, finding: Finding, now: float) -> None:
         self.stages |= set(finding.stages)
+        self.told_at, self.named_peers = now, len(self.peers)
         self.severity = self.told = max(self.severity, finding.alert.severity, key=level)
         self.held_at, self.named_hosts, self.retell_at = None, len(self.hosts), None
 
@@ -145,6 +169,10 @@ class Incident:
             figures={as_key(key): Figure(*plain) for key, plain in state.get("figures", ())},
             stages=set(state.get("stages", ())),
         )
+
+    def _has_new_peer(self, finding: Finding) -> bool:
+        peer = finding.victim or (finding.peer if finding.cumulative and CASE not in self.by_kind else "")
+        return bool(peer) and peer not in self.peers and len(self.peers) < _MAX_PEERS
 
     def _leading_kind(self) -> str:
         """A case tells more than a detector's finding that is as severe, unless both tell the same."""

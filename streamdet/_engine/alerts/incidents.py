@@ -18,7 +18,7 @@ from streamdet._engine.alerts.incident import Incident
 from streamdet._engine.alerts.index import Index
 from streamdet._engine.alerts.updates import OUTBREAK, IncidentUpdate
 from streamdet._engine.evidence.figures import Figure
-from streamdet._engine.evidence.findings import Finding
+from streamdet._engine.evidence.findings import CASE, Finding
 from streamdet._engine.evidence.severity import is_urgent, strength
 
 _MAX_INCIDENTS = 10_000
@@ -29,6 +29,7 @@ class Incidents:
     def __init__(self, budget: Budget | None, *, group: bool) -> None:
         self._budget, self._group = budget, group
         self.is_muted: Callable[[Alert, dict[str, Any]], bool] = lambda *_: False
+        self.judged_ok: set[str] = set()
         self.now = 0.0
         """By the clock that all kinds of record share."""
         self.digest, self._index = Digest(), Index()
@@ -52,12 +53,15 @@ class Incidents:
         """None if the finding neither opens an incident nor belongs to one."""
         muted = self.is_muted(finding.alert, finding.fields)
         incident = self._index.of_host(finding, self.now, self._is_muted)
+        if incident and not muted and self._is_closed_to(incident, finding):
+            incident = None
         if incident is None and not (muted or quiet):
             incident = self._index.of_others(finding, self.now)
-            incident = None if incident and self._is_muted(incident) else incident
+            is_closed = incident and (self._is_muted(incident) or incident.opening.id in self.judged_ok)
+            incident = None if is_closed else incident
         # A mute that covers an incident's first record covers all of it.
         muted = muted or bool(incident and self._is_muted(incident))
-        is_news = not quiet and (incident is None or incident.would_be_news(finding))
+        is_news = not quiet and (incident is None or incident.would_be_news(finding, self.now))
         spoken = is_news and not muted and self._admits(finding, incident)
         if incident is None:
             if not is_news:
@@ -104,6 +108,13 @@ class Incidents:
     def _is_muted(self, incident: Incident) -> bool:
         return self.is_muted(incident.opening, incident.fields)
 
+    def _is_closed_to(self, incident: Incident, finding: Finding) -> bool:
+        """A mute or an `ok` was given for what the host had done by then, and not for all that it may do."""
+        if incident.opening.id in self.judged_ok:
+            return incident.would_be_news(finding, self.now)
+        is_other = finding.kind == CASE or finding.alert.behaviour != incident.opening.behaviour
+        return is_other and self._is_muted(incident)
+
     def _admits(self, finding: Finding, incident: Incident | None) -> bool:
         alert = finding.alert
         is_urgent_ = is_urgent(alert.severity) or bool(incident and is_urgent(incident.severity))
@@ -115,7 +126,7 @@ class Incidents:
     def _note_told(self, incident: Incident, finding: Finding) -> None:
         if incident.held_at is not None:
             self.digest.release(incident.opening, incident.held_at)
-        incident.note_told(finding)
+        incident.note_told(finding, self.now)
 
     def _keep(self, incident: Incident, finding: Finding) -> None:
         self._index.add(incident, finding)

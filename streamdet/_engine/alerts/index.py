@@ -18,6 +18,7 @@ from streamdet._engine.evidence.severity import is_urgent
 _MAX_KEYS = 20_000
 _MAX_EPISODES_PER_INCIDENT = 64
 _MAX_SAVED = 500
+_RHYTHMS_TOLD_APART = 2  # further beacons of one host are one infection with many servers
 _MOMENT_S = 1800.0
 _CASE_CALM_S = 86400.0  # an infected desktop is switched off overnight
 
@@ -60,6 +61,8 @@ class Index:
             _remember(self._by_topic, (CASE, finding.actor), incident)
         elif finding.cumulative and finding.peer:
             _remember(self._by_topic, _channel(finding), incident)
+            if incident not in (rhythms := self._rhythms(finding, incident.heard_at)) and None in rhythms:
+                _remember(self._by_topic, ("rhythm", finding.actor, rhythms.index(None)), incident)
 
     def state(self, now: float) -> list[Any]:
         """The incidents that could still go on, each with the keys that lead to it."""
@@ -85,11 +88,17 @@ class Index:
         incident = self._by_topic.get(topic)
         return incident if incident and now - incident.heard_at <= calm_s else None
 
+    def _rhythms(self, finding: Finding, now: float) -> list[Incident | None]:
+        topics = (("rhythm", finding.actor, number) for number in range(_RHYTHMS_TOLD_APART))
+        return [self._open(topic, now, SPECIALIST_MEMORY_S) for topic in topics]
+
     def _related(self, finding: Finding, now: float) -> Iterator[Incident | None]:
         if finding.kind == CASE:  # a beacon shows signs too as it goes on
             yield self._open(_channel(finding), now, SPECIALIST_MEMORY_S)
         else:
             yield self._open((CASE, finding.actor), now, _CASE_CALM_S)
+        if finding.cumulative and all(rhythms := self._rhythms(finding, now)):
+            yield rhythms[-1]
         for step in (0, -1, 1):
             one = self._by_moment.get(_moment(finding, step))
             yield one if one and finding.kind not in one.by_kind else None

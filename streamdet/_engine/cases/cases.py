@@ -14,10 +14,11 @@ from streamdet._engine.cases.case import DAY_S, Case, Channel, Entry, channels_o
 from streamdet._engine.cases.excuses import Excuses
 from streamdet._engine.cases.profiles import MAX_CHANGE, Profiles, profile_of
 from streamdet._engine.cases.rates import Rates, key_of, recent
+from streamdet._engine.cases.suspects import SuspectPeers
 from streamdet._engine.cases.telling import MAX_FINDINGS, alert_of, findings_of, severity_of, stages_of
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.evidence.findings import CASE, Finding, likeness_of, shown_rank
-from streamdet._engine.evidence.severity import BAR, level, of_rhythm
+from streamdet._engine.evidence.severity import BAR, GOT_IN, is_urgent, level, of_rhythm
 from streamdet._engine.features.hits import Hit
 from streamdet._engine.models.verdicts import Verdict
 from streamdet._text.clipping import clipped
@@ -39,7 +40,7 @@ class Cases:
         self._cases: OrderedDict[str, Case] = OrderedDict()
         self._entries = 0
         self._changed: set[str] = set()
-        self._excuses = Excuses()
+        self._excuses, self._suspects = Excuses(), SuspectPeers()
 
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         self._excuses = Excuses(verdicts)
@@ -57,17 +58,21 @@ class Cases:
         self._entries -= len(case.entries)
         rate = self.rates.of(hit, days, today) * max(hit.peers / _A_FEW_PEERS, 1)
         weight = max(hit.excess - math.log10(rate), 0.0)
+        if self._suspects.covers(hit, now):
+            weight = max(weight, BAR + MAX_CHANGE)
         entry = case.add(hit, weight, now, was_told=was_told)
         self._entries += len(case.entries)
         self._evict(now)
         return entry
 
-    def add(self, hits: Sequence[Hit], now: float) -> Finding | None:
+    def add(self, hits: Sequence[Hit], now: float, is_muted: Callable[[Hit], bool]) -> Finding | None:
         """One record's hits for one host. A finding, if they are part of what takes its case past the bar."""
         added, hit = [self.note(hit, now) for hit in hits], hits[0]
         if (case := self._cases.get(hit.actor)) is None:
             return None
         entries = self._unexcused(case)
+        if total_of(channels_of(entries, now))[0] >= self._bar - MAX_CHANGE:
+            entries = [one for one in entries if not is_muted(one.hit)]  # a mute may be newer than they are
         untold, counted = total_of(channels_of((one for one in entries if not one.was_told), now))
         weight, channels = untold, counted
         if any(one.was_told for one in entries):
@@ -88,9 +93,18 @@ class Cases:
         stages = stages_of(channels)
         news = [one for one in channels if case.stages and one.stage in set(stages) - set(case.stages)]
         case.stages = sorted({*case.stages, *stages})
+        struck = [
+            one
+            for one in channels
+            if _is_victim(one) and any(own is new for own in one.entries for new in added)
+        ]
+        news = news or struck
         # Whoever has heard of this case wants the news first.
         in_order = [*news[:1], *(one for one in channels if not news or one is not news[0])]
-        return _finding(alert_of(hit, weight, in_order, case.hits, ranks), hit, case, channels)
+        finding = _finding(alert_of(hit, weight, in_order, case.hits, ranks), hit, case, channels)
+        if is_urgent(finding.alert.severity):
+            self._suspects.mark(channels[0].entries[0].hit, now)
+        return replace(finding, victim=struck[0].entries[0].hit.peer if struck else "")
 
     def keep_fresh(self, finding: Finding, now: float) -> None:
         """It has not been told, for the budget or as history. So it must not become a habit."""
@@ -122,6 +136,7 @@ class Cases:
     def save(self, store: Store, out: Checkpoint) -> None:
         """Each case is a blob of its own, so that a checkpoint costs only what has changed."""
         store.save_json(out, "cases/rates", self.rates.state())
+        store.save_json(out, "cases/suspects", self._suspects.state())
         store.save_json(out, "cases/profiles", self.profiles.state())
         for host in sorted(changed := set(self._changed)):
             name = f"cases/host/{hashlib.blake2b(json.dumps(host).encode(), digest_size=8).hexdigest()}"
@@ -134,6 +149,7 @@ class Cases:
     def load(self, store: Store) -> None:
         if rates := store.load_json("cases/rates"):
             self.rates.restore(rates)
+        self._suspects.restore(store.load_json("cases/suspects") or [])
         if profiles := store.load_json("cases/profiles"):
             self.profiles.restore(profiles)
         cases = [(host, Case.from_state(state)) for host, state in store.load_each("cases/host/")]
@@ -175,6 +191,7 @@ def hit_of(finding: Finding) -> Hit:
         theme=_theme(finding),
         stage=next(iter(finding.stages), None),
         technique=finding.technique,
+        check=alert.check,
         prior=_ALONE_PRIOR if finding.alerts_alone else _SUPPORTING_PRIOR,
         rate_key=json.dumps([alert.behaviour]),
         value=alert.reasons[0].value,
@@ -213,6 +230,10 @@ def _finding(alert: Alert, latest: Hit, case: Case, channels: Sequence[Channel])
         likeness=likeness_of(alert, lead.stage, lead.peer),
         peer=lead.address or lead.peer,
     )
+
+
+def _is_victim(channel: Channel) -> bool:
+    return channel.stage in GOT_IN - {"theft", "impact"} and channel.weight >= BAR
 
 
 def _hits(channels: Sequence[Channel]) -> Iterator[Hit]:

@@ -9,7 +9,7 @@ from streamdet._api.alert import Alert, Reason, Severity
 from streamdet._engine.cases.case import Channel, Entry
 from streamdet._engine.evidence.episodes import evidence_of
 from streamdet._engine.evidence.findings import shown_rank
-from streamdet._engine.evidence.severity import Weight, first_check, of_case
+from streamdet._engine.evidence.severity import GOT_IN, Weight, first_check, of_case
 from streamdet._engine.features.hits import Hit
 from streamdet._engine.models.ensemble import MAX_SURPRISE
 from streamdet._text.moments import rfc3339
@@ -19,6 +19,7 @@ MAX_FINDINGS = 10
 _MAX_CLAUSES = 3
 _MAX_REASONS = 5
 _WORTH_A_STAGE = 3.0
+_TELLING = 1.25  # a sign of one host's day in twenty
 
 
 def alert_of(
@@ -49,9 +50,16 @@ def alert_of(
         fields=lead.fields,
         findings=findings_of(entries),
         side=latest.side,
-        check=first_check(latest.side, lead.stage, lead.peer),
+        check=_check(entries, lead),
         grade=severity_of(channels, weight),
     )
+
+
+def _check(entries: Sequence[Entry], lead: Hit) -> str:
+    """What worked comes before what was only tried."""
+    if lead.stage == "discovery":
+        lead = next((one.hit for one in entries if one.hit.stage in GOT_IN and one.weight >= _TELLING), lead)
+    return lead.check or first_check(lead.side, lead.stage, lead.peer)
 
 
 def stages_of(channels: Sequence[Channel]) -> tuple[str, ...]:
@@ -65,7 +73,8 @@ def stages_of(channels: Sequence[Channel]) -> tuple[str, ...]:
 def severity_of(channels: Sequence[Channel], weight: float) -> Severity:
     entries = [entry for channel in channels for entry in channel.entries]
     strongest = max(one.weight for one in channels), max(one.weight - one.gain for one in entries)
-    return of_case(entries[0].hit.side, stages_of(channels), Weight(weight, *strongest, len(entries)))
+    signs = sum(entry.weight >= _TELLING for entry in entries)
+    return of_case(entries[0].hit.side, stages_of(channels), Weight(weight, *strongest, signs))
 
 
 def alert_of_hit(hit: Hit) -> Alert:

@@ -42,6 +42,8 @@ class Finding:
     alerts_alone: bool = True
     is_trifle: bool = False
     """It is rare, but too small to add to a case."""
+    victim: str = ""
+    """The peer that its host has just got into."""
     actor: str = ""
     likeness: Hashable = None
     """Inside hosts whose findings have the same, at about one time, are an outbreak."""
@@ -97,7 +99,8 @@ def explain(
             incident=alert_id,
             fields=fields,
             side=side,
-            check=first_check(side, stage, fields.get("name") or fields.get("dst") or ""),
+            check=getattr(story.teller, "check", "")
+            or first_check(side, stage, fields.get("name") or fields.get("dst") or ""),
             grade=of_finding(side, stage, evidence, is_rhythm=specialist is not None),
         )
         episode = scored.episode_key(specialist, int(weights.episode[row]))

@@ -12,7 +12,7 @@ hears of one in ten days."""
 _PROBABLE, _SURE = 5.0, 6.0
 _FLAGRANT = 20.0  # evidence, at over three times what an alert needs
 _HALF_A_DAY = 17.0  # the evidence of a rhythm that has lasted so long
-_GOT_IN = frozenset(("access", "persistence", "movement", "theft", "impact"))
+GOT_IN = frozenset(("access", "persistence", "movement", "theft", "impact"))
 # By volume or rhythm alone, a backup looks like theft and a poll like control.
 _HOSTILE_ALONE = frozenset(("discovery", "movement", "control", "access"))
 
@@ -40,10 +40,11 @@ class Weight(NamedTuple):
     sign: float
     """The strongest sign's."""
     signs: int
+    """How many are more than what any busy host shows."""
 
 
 def of_case(side: Side | None, stages: Collection[str], weight: Weight) -> Severity:
-    has_got_in = not _GOT_IN.isdisjoint(stages)
+    has_got_in = not GOT_IN.isdisjoint(stages)
     if has_got_in and weight.total >= _SURE and (weight.signs > 1 or "access" in stages):
         return "critical"
     if side == "outside":

@@ -25,6 +25,7 @@ class Hit:
     theme: str
     stage: str | None
     technique: str
+    check: str = ""
     prior: float
     rate_key: str = ""
     """Under what the site's own rate is learned. Empty keeps the prior."""

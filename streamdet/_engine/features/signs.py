@@ -124,6 +124,7 @@ class SignReader(Saved):
             theme=sign.theme or sign.name,
             stage=sign.stage,
             technique=sign.technique,
+            check=sign.check,
             prior=min(prior, 1.0),
             rate_key=rate_key[:_MAX_NAME_CHARACTERS] if sign.learns else "",
             excess=min(excess, _MAX_EXCESS) - math.log10(max(prior, 1.0)),

@@ -78,7 +78,10 @@ class Narrator:
         usually = behaviour.usually and (
             "usually none" if usual < 0.5 else fill(behaviour.usually, {"usual": bound})
         )
-        told = figure_words(behaviour, *self._amount(column)) | {"usually": usually and f"({usually})"}
+        amount = self._amount(column)
+        if amount[0] <= usual:  # it stands out by its pace, which the bound does not show
+            usually = ""
+        told = figure_words(behaviour, *amount) | {"usually": usually and f"({usually})"}
         try:
             template = behaviour.sentence(words) or _PLAIN
             return fill(template if "{usually}" in template else f"{template} {{usually}}", words | told)

@@ -19,7 +19,7 @@ _KEPT_UNTIL, _GUESSES, _ECHOES, _ACCOUNTS, _SERVED = range(FIRST_COLUMN, FIRST_C
 
 _TRUST_S = _GRUDGE_S = 30 * 86400.0
 _RUN_S = 86400.0  # a pair's failures are one run until they pause for so long
-_SOURCE_S = 6 * 3600.0
+_SOURCE_S = 86400.0
 _RATE_S = 120.0
 # Failures in two minutes that are innocent, with no excuse, one and two. One excuse is that the account has
 # logged in from there before, and the other that a program may be trying a saved password again.

@@ -73,6 +73,7 @@ class FloodOnTarget(streamdet.Sign):
 
     name, kinds, reported_as, stage, technique = "flood_on_target", FLOWS, "flood", "impact", "T1498.001"
     prior, tolerated, learns = 1e-5, _FLOOD_CALLS, False
+    check = "Check whether the service still answers, and filter the traffic where it enters."
     says = "{who} is being flooded {on_port}: {value} empty calls {when}"
     calls, sources = streamdet.Tally("1m", 1 << 14), streamdet.Tally("1m", 1 << 14)
     met = streamdet.Seen("10m", 1 << 14)

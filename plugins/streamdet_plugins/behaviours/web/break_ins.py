@@ -25,6 +25,7 @@ class ProbeAnswered(SiteSign):
     """Among a visitor's misses, a file that nobody had been served before."""
 
     name, theme, stage, technique, prior = "probe_answered", "scan", "access", "T1595.003", 0.01
+    check = "Check whether that file should be public, and change any secret in it."
     says = (
         "{who} was served {path}, which nobody else has fetched, after {misses:count} paths that are missing"
     )

@@ -43,6 +43,7 @@ class InjectionAnswered(SiteSign):
 
     name, reported_as, theme = "injection_answered", "injection", "injection"
     stage, technique = "access", "T1190"
+    check = "Check what these requests were answered with, and whether the page is open to them."
     says = "{who} got {value} unusual answer{s} to attacks {when}, such as {status} to {attack} in {path}"
     answered = streamdet.Tally("1h", 1 << 14)
 

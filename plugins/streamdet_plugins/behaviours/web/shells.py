@@ -18,6 +18,7 @@ _POSTS_PER_ANSWER = 3
 
 class _Shell(SiteSign):
     reported_as, stage, technique, learns = "web_shell", "persistence", "T1505.003", False
+    check = "Check on the server what that script is, and who put it there."
 
 
 class CommandsToScript(_Shell):
