@@ -127,8 +127,9 @@ class Cases:
         findings = findings_of([Entry(own, 0, now, now), *others][:MAX_FINDINGS])
         grade, entry = finding.alert.severity, Entry(own, -math.log10(own.prior), now, now)
         weight, channels = total_of(channels_of([entry, *entries], now))
-        if grade != "low" and finding.stages and weight >= BAR:
-            grade = max(grade, severity_of(channels, weight), key=level)
+        # Signs that have become a habit add nothing, and what is critical the case tells for itself.
+        if grade == "medium" and finding.stages and weight >= BAR and signs_weight >= BAR / 2:
+            grade = min(severity_of(channels, weight), "high", key=level)
         if finding.cumulative and finding.alert.side == "inside":
             grade = max(grade, of_rhythm(finding.alert.evidence, signs_weight), key=level)
         return replace(finding, alert=replace(finding.alert, findings=findings, grade=grade))
