@@ -14,6 +14,7 @@ _COLUMNS = {
     "dns": "query qtype_name rcode_name answers",
     "ssl": "server_name established subject issuer",
     "http": "method host uri referrer user_agent status_code resp_mime_types",
+    "ftp": "user command arg reply_code",
 }
 
 
@@ -47,6 +48,11 @@ class Sensor:
     def http(self, at, host, peer, name, path, method="GET", content="text/html", port=80, **conn):
         ends = self.connect(at, host, peer, port, service="http", **conn)
         self._rows["http"].append((*ends, method, name, path, "-", logs.BROWSERS[0], 200, content))
+
+    def ftp(self, at, host, peer, command, argument):
+        self._rows["ftp"].append(
+            (*self.connect(at, host, peer, 21, service="ftp"), "ana", command, argument, 226)
+        )
 
     def visit(self, at, host, name, peer, **conn):
         self.look_up(at, host, name, peer)

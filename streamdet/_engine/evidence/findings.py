@@ -135,7 +135,7 @@ def likeness_of(alert: Alert, stage: str | None, peer: str) -> Hashable:
     if alert.side != "inside" or stage is None:
         return None
     if not peer:
-        return alert.behaviour, alert.fields.get("dst_port")
+        return alert.behaviour, alert.fields.get("dst_port") or alert.reasons[0].feature
     return stage if stage == "control" else alert.behaviour, peer
 
 

@@ -85,7 +85,19 @@ def implant_that_poses_as_a_browser(sensor, at, host, peer):
         sensor.http(at := at + sensor.rng.uniform(1, 30), host, "10.0.3.2", "10.0.3.2", path, method)
 
 
+def passwords_by_ftp(sensor, at, host, peer):
+    sensor.look_up(at, host, "ftp.smallshop.net", peer)
+    sensor.ftp(at + 1, host, peer, "STOR", "passwords.html")
+
+
+def one_folder_on_many_decoys(sensor, at, host, peer):
+    for n in range(16):
+        sensor.http(at + 20 * n + n * n, host, f"198.51.101.{n + 1}", f"www.decoy{n}.com", f"/k2x/?a={n}")
+
+
 ATTACKS = {
+    passwords_by_ftp: "T1048.003",
+    one_folder_on_many_decoys: "T1008",
     reverse_shell: "T1571",
     implant_that_poses_as_a_browser: "T1071.001",
     fast_beacon_without_a_name: "T1573",

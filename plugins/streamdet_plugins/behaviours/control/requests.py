@@ -10,6 +10,7 @@ from streamdet_plugins.behaviours.control.channels import Channels, ChannelSign,
 from streamdet_plugins.behaviours.host_sign import HostSign
 
 _SCRIPT = r"(?i)^[^?]*\.(?:php|aspx?|jsp|cgi)(?:\?|$)"
+_FOLDER_WITH_QUERY = r"^/[^?]+/\?."
 _INDEX = r"(?i)/(?:index|default)\.[a-z]+(?:\?|$)"
 _CODE = r"(?i)^[^?]*\.(?:m?js|css|woff2?)(?:\?|$)"
 _A_FEW_FILES = 8
@@ -61,19 +62,16 @@ class OnePathManySites(HostSign):
     """The same script is asked of one unrelated domain after another, as in a search for a live server."""
 
     name, kinds, reported_as = "one_path_many_sites", ("http",), "generated_domains"
-    stage, technique, prior, tolerated = "control", "T1008", 0.001, 8
+    stage, technique, prior, tolerated = "control", "T1008", 1e-4, 8
     says = "{who} asked {value} unrelated domains for {script} {when}, such as {name}"
     asked, domains = streamdet.Seen("1h"), streamdet.Tally("1h")
 
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         peer, script = records.tracked(Channels).peer, records.text("path").str.replace(r"\?.*", "")
         records.note(script=script)
-        among = (
-            peer.is_outbound
-            & peer.is_named
-            & records.matches("path", _SCRIPT)
-            & ~records.matches("path", _INDEX)
-        )
+        is_script = records.matches("path", _SCRIPT) & ~records.matches("path", _INDEX)
+        is_script |= records.matches("path", _FOLDER_WITH_QUERY) & (records.text("referrer") == "").to_numpy()
+        among = peer.is_outbound & peer.is_named & is_script
         key = records.key("src", script)
         is_new = self.asked.first(records, records.key(key, peer.key), among & ~peer.is_established)
         return self.domains.add(records, key, is_new).where(is_new)

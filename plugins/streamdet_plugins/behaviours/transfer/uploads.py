@@ -13,6 +13,7 @@ from streamdet.parsing import pl
 from streamdet_plugins.behaviours.control.channels import FLOWS, Channels, ChannelSign
 from streamdet_plugins.behaviours.host_sign import HostSign
 from streamdet_plugins.kinds.flow_counts import FlowCounts
+from streamdet_plugins.kinds.peers import CONNECTION, Peers
 
 _LOPSIDED = 10
 _FLOOD_BYTES_PER_S = 1e6  # more than a video call sends
@@ -38,6 +39,29 @@ class RareUpload(ChannelSign):
         if record["established"]:  # photos, backups and calls go to large services
             return 0.3 * math.sqrt(record["value"] / self.tolerated)
         return self.prior / 3 if record["lone"] else self.prior
+
+
+class FtpUpload(streamdet.Sign):
+    """A file, however small, that is stored on an outside FTP server. Stealers still send passwords so."""
+
+    name, kinds, reported_as, theme, stage = "ftp_upload", ("ftp",), "upload", "upload", "theft"
+    technique, prior, fields = "T1048.003", 1e-4, CONNECTION | {"file": ("arg", "ftp.command_data")}
+    says = '{who} stored "{file}" on {peer} by FTP'
+
+    def measure(self, records: streamdet.Records) -> np.ndarray:
+        peer = records.tracked(Peers)
+        records.note(established=peer.is_established)
+        is_stored = records.matches("command", "(?i)^(?:STOR|STOU|APPE)$") & (records.number("reply") < 400)
+        return np.asarray(peer.is_outbound & is_stored)
+
+    def peer(self, records: streamdet.Records) -> pl.Series:
+        return records.tracked(Peers).name
+
+    def prior_of(self, record: Mapping[str, Any]) -> float:
+        return 0.01 if record["established"] else self.prior
+
+    def sentence(self, record: Mapping[str, Any]) -> str:
+        return self.says if "file" in record else self.says.replace('"{file}"', "a file")
 
 
 class Flood(ChannelSign):
