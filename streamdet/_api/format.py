@@ -76,6 +76,9 @@ class Batch:
     | `duration` | Float64 | Seconds |
     | `bytes_out`, `bytes_in`, `packets` | Float64 | Sent by the source; sent to it; both ways |
     | `failed` | Boolean | The attempt was refused or got no answer |
+    | `half_seen` | Boolean | True if the sensor missed one direction of a TCP conversation |
+    | `is_reply` | Boolean | For a row that holds one direction only: whether that is the answer |
+    | `opens`, `closes` | Boolean | For a row that may be part of a connection: it shows the start; the end |
     | `src_local`, `dst_local` | Boolean | The sensor's word on which end is inside |
     | `name` | String | The name looked up, or the site asked for, in lower case |
     | `query_type` | String | `A`, `TXT` and so on. For a lookup, `failed` means that there is no such name |

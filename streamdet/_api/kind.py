@@ -43,6 +43,10 @@ class Kind(WithCounters, Component):
 
     recent = Tally("10m", 1 << 17)
 
+    def corrections(self, records: Records) -> Mapping[str, np.ndarray]:
+        """Numeric common fields as earlier records show them to be, for behaviours to read instead."""
+        return {}
+
     def activity(self, records: Records) -> Count:
         """How busy each record's entity is. Among a thousand records, one that is rare is expected."""
         return self.recent.add(records, records.entities)

@@ -17,6 +17,8 @@ _KNOWN = {
         ct_dst_src_ltm attack_cat Label""",
     # nfdump -q -o csv, as far as it is used.
     (48, 3, 4): "ts te td sa da sp dp pr flg fwd stos ipkt ibyt opkt obyt",
+    # The same from nfdump 1.7.5.
+    (10, 3, 5): "firstSeen duration proto srcAddr srcPort dstAddr dstPort packets bytes flows",
 }
 
 _log = logging.getLogger(__name__)

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import re
 import socket
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from streamdet._lazy import np, pl
 from streamdet.parsing import _values as values
+from streamdet.parsing._flow_states import Rows, first_known
 from streamdet.parsing._lines import Cells
 
 FIELDS = (
     *("src", "dst", "src_port", "dst_port", "proto", "duration", "bytes_out", "bytes_in", "packets"),
-    *("failed", "src_local", "dst_local"),
+    *("failed", "src_local", "dst_local", "half_seen", "is_reply", "opens", "closes"),
 )
 DURATIONS = {"duration": 1.0, "duration_ms": 1e3, "duration_us": 1e6, "duration_ns": 1e9}
 COUNTS = ("bytes_out", "bytes_in", "bytes", "packets_out", "packets_in", "packets")
-NUMBERS = frozenset({*COUNTS, *DURATIONS, "src_port", "dst_port"})
+NUMBERS = frozenset(
+    {*COUNTS, *DURATIONS, "src_port", "dst_port", "ip_bytes_out", "ip_bytes_in", "missed_bytes"}
+)
 
 _FIRST_USER_PORT = 1024
 _FIRST_EPHEMERAL_PORT = 32768
@@ -26,24 +29,15 @@ _PROTOCOLS = {
     # Zeek calls ICMP over IPv6 `icmp` too, and Argus names some UDP flows after what they carry.
     **{"ipv6-icmp": "icmp", "icmp6": "icmp", "icmpv6": "icmp", "rtp": "udp", "rtcp": "udp", "udt": "udp"},
 }
-_PORTLESS = ("ip", "icmp", "igmp", "ipv6", "gre", "esp", "ah", "ospf", "pim", "vrrp", "arp", "rarp", "llc")
-_FAILED_STATES = frozenset(
-    {"s0", "rej", "rstos0", "sh"}  # Zeek
-    | {"int", "req"}  # Argus
-    | {"new"}  # Suricata
-    | {"failure", "failed", "deny", "denied", "drop", "dropped", "reject", "rejected", "block", "blocked"}
+_UNKNOWN = "unknown_transport"  # Zeek's name for all but TCP, UDP and ICMP
+_PORTLESS = (
+    *("ip", "icmp", "igmp", "ipv6", "gre", "esp", "ah", "ospf", "pim", "vrrp", "arp", "rarp", "llc"),
+    _UNKNOWN,
 )
-_ANSWERED_STATES = frozenset(
-    {"sf", "s1", "s2", "s3", "rsto", "rstr", "rstrh", "shr", "oth"}
-    | {"con", "est", "acc", "fin", "clo", "rsp", "ecr"}
-    | {"established", "success"}
-)
-# An ICMP error or redirect is itself an answer, and expects none.
-_ICMP_NOTICE = re.compile(r"ur[a-z]+|red|txd|src")
 _SERVICE = re.compile(r"[a-z][a-z0-9-]{1,30}")
-_FLAG_LETTERS = re.compile(r"[.CEUAPRSF ]+")
-_SYN, _ACK = 0x02, 0x10
-_ARGUS_FLAGS = re.compile(r"([fsrpauec7-8]*)_([fsrpauec7-8]*)")
+# Each size that Zeek works out from sequence numbers, with the packets and bytes that it really saw.
+_SEEN = {"bytes_out": ("packets_out", "ip_bytes_out"), "bytes_in": ("packets_in", "ip_bytes_in")}
+_FULL_PACKET, _LARGE = 1500, 1e5
 
 
 def flow_fields(
@@ -56,13 +50,14 @@ def flow_fields(
     for name in ("duration", "bytes_out", "bytes_in", "packets"):
         if name in sizes:
             fields[name] = pl.Series(sizes[name], nan_to_null=True)
-    back = [sizes[name] for name in ("packets_in", "bytes_in") if name in sizes]
-    if (failed := _failed(cells, _first_known(*back) if back else None)) is not None:
-        fields["failed"] = pl.Series(failed, nan_to_null=True).cast(pl.Boolean)
     for end in ("src_local", "dst_local"):
         if end in cells:
             fields[end] = values.by_distinct(cells[end], values.truth, pl.Boolean)
-    fields |= _facing_the_server(cells, fields)
+    rows = Rows(cells, fields, sizes)
+    replies = _replies(cells, fields, rows)
+    fields |= {name: _truths(column) for name, column in rows.meaning(replies).items()}
+    if replies is not None and "is_reply" not in cells:
+        fields |= _facing_the_server(fields, replies > 0)
     return {name: fields[name] for name in FIELDS if name in fields}
 
 
@@ -75,30 +70,35 @@ def transport_fields(cells: Mapping[str, pl.Series], decimal: str) -> dict[str, 
     for end in ("src_port", "dst_port"):
         if end in cells:
             fields[end] = _ports(cells[end], portless, decimal)
+    if "proto" in cells and "proto_number" in cells and (unknown := fields["proto"] == _UNKNOWN).any():
+        named = values.by_distinct(cells["proto_number"], _protocol, pl.String).fill_null(_UNKNOWN)
+        fields["proto"] = named.zip_with(unknown.fill_null(False), fields["proto"])
     return fields
 
 
-def _facing_the_server(cells: Mapping[str, pl.Series], fields: Cells) -> Cells:
-    """Where each direction is a row of its own, as in NetFlow, a server's answers are turned round."""
+def _replies(cells: Mapping[str, pl.Series], fields: Cells, rows: Rows) -> np.ndarray | None:
+    """Where each direction is a row of its own, as in NetFlow: 1 for an answer, 0 for a call, else NaN."""
+    if "is_reply" in cells:
+        return rows.opinion("is_reply", values.truth)
     one_size = "bytes" in cells and cells.keys().isdisjoint(("bytes_out", "bytes_in"))
     if not ({"src_port", "dst_port", "bytes_out"} <= fields.keys() and (one_size or "flags" in cells)):
-        return {}
-    size = fields["bytes_out"]
-    unknown = size.clear(len(size))
-    back = fields.get("bytes_in", unknown)
+        return None
     # A state such as "established" shows that the sensor has paired the directions itself.
-    paired = _failed({name: cells[name] for name in ("state", "failed") if name in cells}, None)
-    reply = is_reply(fields["src_port"], fields["dst_port"]) & ~(back.to_numpy() > 0)
-    reply &= ~fields.get("failed", unknown).cast(pl.Boolean).fill_null(False).to_numpy()
-    mask = pl.Series(reply if paired is None else reply & np.isnan(paired))
-    changed = {"bytes_out": size.set(mask, 0), "bytes_in": size.zip_with(mask, back)}
-    if "flags" in cells and mask.any():
-        refusal = values.by_distinct(cells["flags"], _lone_reset, pl.Boolean)
-        changed["failed"] = refusal.zip_with(mask, fields["failed"])
-    return (
-        _swapped(fields, mask, (("src", "dst"), ("src_port", "dst_port"), ("src_local", "dst_local")))
-        | changed
-    )
+    is_paired = ~np.isnan(rows.stated) | (rows.size("bytes_in") > 0) | rows.is_icmp_notice
+    reply = is_reply(fields["src_port"], fields["dst_port"]) & ~rows.is_flagged_syn
+    return np.where(is_paired, np.nan, reply)
+
+
+def _facing_the_server(fields: Cells, reply: np.ndarray) -> Cells:
+    """Turns a server's answers round."""
+    mask, size = pl.Series(reply), fields["bytes_out"]
+    back = fields.get("bytes_in", size.clear(len(size)))
+    ends = _swapped(fields, mask, (("src", "dst"), ("src_port", "dst_port"), ("src_local", "dst_local")))
+    return ends | {"bytes_out": size.set(mask, 0), "bytes_in": size.zip_with(mask, back)}
+
+
+def _truths(column: np.ndarray) -> pl.Series:
+    return pl.Series(column, nan_to_null=True).cast(pl.Boolean)
 
 
 def _swapped(columns: Cells, mask: pl.Series, pairs: Iterable[tuple[str, str]]) -> Cells:
@@ -147,72 +147,33 @@ def _sizes(cells: Mapping[str, pl.Series], decimal: str, span: np.ndarray | None
     sizes = {name: values.amounts(cells[name], decimal) for name in (*COUNTS, *DURATIONS) if name in cells}
     for size in sizes.values():
         size[(size < 0) | (size > 1e30)] = np.nan
+    _bound_by_packets(sizes, cells, decimal)
     durations = [sizes[name] / per_second for name, per_second in DURATIONS.items() if name in sizes]
     if span is not None:
         durations.append(span)
     if durations:
-        sizes["duration"] = _first_known(*durations)
+        sizes["duration"] = first_known(*durations)
     if "bytes" in sizes:
         total, unknown = sizes["bytes"], np.full(len(sizes["bytes"]), np.nan)
         if "bytes_out" in sizes:
-            sizes["bytes_in"] = _first_known(sizes.get("bytes_in", unknown), total - sizes["bytes_out"])
+            sizes["bytes_in"] = first_known(sizes.get("bytes_in", unknown), total - sizes["bytes_out"])
         # A log with one size has one row for each direction.
         out = total - np.nan_to_num(sizes.get("bytes_in", unknown))
-        sizes["bytes_out"] = _first_known(sizes.get("bytes_out", unknown), out)
+        sizes["bytes_out"] = first_known(sizes.get("bytes_out", unknown), out)
     if "packets_out" in sizes:
         both_ways = sizes["packets_out"] + np.nan_to_num(sizes.get("packets_in", 0.0))
-        sizes["packets"] = _first_known(sizes.get("packets", both_ways), both_ways)
+        sizes["packets"] = first_known(sizes.get("packets", both_ways), both_ways)
     return {name: np.where(size < 0, np.nan, size) for name, size in sizes.items()}
 
 
-def _first_known(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    for other in others:
-        first = np.where(np.isnan(first), other, first)
-    return first
-
-
-def _failed(cells: Mapping[str, pl.Series], back: np.ndarray | None) -> np.ndarray | None:
-    """1, 0 or NaN, from the first witness that has an opinion on each row."""
-    witnesses: dict[str, Callable[[str], bool | None]] = {
-        "failed": values.truth,
-        "flags_back": _refused,
-        "state": _state_failed,
-        "flags": _lone_syn,
-    }
-    opinions = [
-        values.by_distinct(cells[name], judge, pl.Boolean).cast(pl.Float64).to_numpy()
-        for name, judge in witnesses.items()
-        if name in cells
-    ]
-    if back is not None:
-        opinions.append(np.where(np.isnan(back), np.nan, back == 0))
-    return _first_known(*opinions) if opinions else None
-
-
-def _state_failed(cell: str) -> bool | None:
-    state = cell.strip().lower()
-    if state in _FAILED_STATES:
-        return True
-    if state in _ANSWERED_STATES or _ICMP_NOTICE.fullmatch(state):
-        return False
-    if flags := _ARGUS_FLAGS.fullmatch(state):
-        sent, back = flags.groups()
-        # A source that acknowledges has been answered, even if the sensor saw only one direction.
-        return bool(sent) and "a" not in sent and "s" not in back and (not back or "r" in back)
-    return None
-
-
-def _refused(cell: str) -> bool | None:
-    """Suricata's flags to the client, in hex: a reset with neither handshake nor data."""
-    return True if cell in ("04", "14") else None
-
-
-def _lone_reset(cell: str) -> bool:
-    return "R" in cell and set(cell).isdisjoint("SPF")
-
-
-def _lone_syn(cell: str) -> bool | None:
-    """nfdump's flags. It gives the answer a row of its own, so nothing back means nothing there."""
-    if cell.startswith("0x"):
-        return int(values.number(cell) or 0) & (_SYN | _ACK) == _SYN
-    return "S" in cell and "A" not in cell if _FLAG_LETTERS.fullmatch(cell) else None
+def _bound_by_packets(sizes: dict[str, np.ndarray], cells: Mapping[str, pl.Series], decimal: str) -> None:
+    """A stray sequence number makes Zeek report gigabytes that no packet carried."""
+    for name, (packets, seen) in _SEEN.items():
+        if name in sizes and seen in cells:
+            size = sizes[name]
+            at = np.flatnonzero((size > _LARGE) | (size > _FULL_PACKET * sizes.get(packets, 0)))
+            if len(at):
+                most = values.amounts(cells[seen][at], decimal)
+                if "missed_bytes" in cells:
+                    most += np.nan_to_num(values.amounts(cells["missed_bytes"][at], decimal))
+                size[at] = np.fmin(size[at], most)

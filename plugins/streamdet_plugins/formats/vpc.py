@@ -29,7 +29,7 @@ _VERSION_2 = (
 _SOURCES = {
     **{"time": "start", "end": "end", "src": "srcaddr", "dst": "dstaddr", "src_port": "srcport"},
     **{"dst_port": "dstport", "proto": "protocol", "packets": "packets", "bytes_out": "bytes"},
-    "failed": "action",
+    **{"failed": "action", "flags": "tcp-flags"},
 }
 # CloudWatch puts its own time first, in an export, a download as CSV and `aws logs tail`.
 _EXPORT_TIME = (
@@ -44,6 +44,7 @@ _NUMBERS = frozenset(
 )
 _MAX_COLUMNS = 256
 _SYN_ACK = 18
+_IS_REPLY = "whether it is a reply"
 
 
 def _names(header: str) -> tuple[str, ...]:
@@ -134,7 +135,9 @@ class Vpc(streamdet.Format):
         sources = {meaning: name for meaning, name in _SOURCES.items() if name in cells}
         if "bytes" in cells:
             sources["bytes_in"] = REPLY_BYTES
-        return BatchMaker("flow", sources | {"failed": "action"}, list(cells), self.roles)
+        return BatchMaker(
+            "flow", sources | {"failed": "action", "is_reply": _IS_REPLY}, list(cells), self.roles
+        )
 
 
 def _as_calls(cells: Cells) -> Cells:
@@ -152,8 +155,10 @@ def _as_calls(cells: Cells) -> Cells:
             & _SYN_ACK
         )
         reply = np.where(flags > 0, flags == _SYN_ACK, reply)
-    calls = turned(cells, reply & ~refused, _SOURCES)
-    return calls | {"action": pl.Series(refused).cast(pl.String)}
+    reply = reply & ~refused
+    # ACCEPT says that the rules let a packet pass, and not that it was answered.
+    verdict = pl.Series(refused).cast(pl.String).set(pl.Series(~refused), None)
+    return turned(cells, reply, _SOURCES) | {"action": verdict, _IS_REPLY: pl.Series(reply).cast(pl.String)}
 
 
 def _record(names: Sequence[str], line: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import streamdet
+from streamdet_plugins.kinds.connections import Connections
 from streamdet_plugins.kinds.flow_counts import FlowCounts
 from streamdet_plugins.kinds.peers import CONNECTION
 from streamdet_plugins.kinds.relays import Proxies, Relays
@@ -23,6 +24,9 @@ class Flow(streamdet.Kind):
     name = "flow"
     fields = CONNECTION | {"service": ("service", "app_proto"), "device": ("orig_l2_addr", "ether.src_mac")}
     adopts: ClassVar[Sequence[str]] = ("src", "dst")
+
+    def corrections(self, records: streamdet.Records) -> Mapping[str, np.ndarray]:
+        return records.tracked(Connections).fields
 
     def activity(self, records: streamdet.Records) -> streamdet.Count:
         return records.tracked(FlowCounts).counts["flows"]

@@ -6,6 +6,7 @@ import numpy as np
 
 import streamdet
 from streamdet.counting import Table
+from streamdet_plugins.kinds.connections import Connections
 
 # DNS, DHCP, NTP, NetBIOS, SNMP, syslog, DHCPv6, SSDP, mDNS and LLMNR: chatty and regular by design.
 _HOUSEKEEPING_UDP_PORTS = (53, 67, 68, 123, 137, 138, 161, 162, 514, 546, 547, 1900, 5353, 5355)
@@ -55,6 +56,7 @@ class FlowCounts(streamdet.Tracker[Flows]):
         is_login = ~udp & np.isin(port, _LOGIN_TCP_PORTS)
         tables = self.sources, self.services, self.pairs, self.channels, self.ports, self.hosts, self.bursts
         ends = records.key("src"), records.key("dst"), service
+        joined = records.tracked(Connections)
         counts = flow_kernel.count(
             tuple(table.rows for table in tables),
             (
@@ -66,6 +68,8 @@ class FlowCounts(streamdet.Tracker[Flows]):
                 uploaded,
                 records.to_inside,
                 is_login,
+                joined.is_call,
+                joined.turn * ~records.to_group,
             ),
         )
         return Flows(counts, service, failed, uploaded, is_housekeeping, is_login)

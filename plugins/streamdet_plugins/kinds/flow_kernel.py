@@ -13,6 +13,7 @@ _SLOW_S = 6 * 3600.0
 _FAMILIAR_S = 7 * 86400.0
 _DAY_S = 86400.0
 _AFTERGLOW_S = 60.0
+_VISITS = FIRST_COLUMN - 1  # where a table counts how often a key has come back
 _TOTALS = 1  # the key in the table of ports that counts over all of them
 _UPLOAD_UNIT = 1e7  # as the table holds it
 
@@ -79,22 +80,25 @@ def caller_vote(now: float, idle: float) -> float:
 def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
     """Counts each flow, and writes the counts as they then stand. No later flow affects a row."""
     sources, services, pairs, channels, ports, hosts, bursts = tables
-    clock, times, src, dst, port, failed, sent, uploaded, dst_inside, is_login = flows
+    clock, times, src, dst, port, failed, sent, uploaded, dst_inside, is_login, is_call, turns = flows
     for row in range(len(clock)):
-        now, failure = clock[row], failed[row]
+        now, call, turn = clock[row], is_call[row], turns[row]
+        # A later row of a connection counts only if it overturns what the first one seemed to show.
+        failure = failed[row] * call + turn
         pair_key, service_key = mix(src[row], dst[row]), mix(src[row], port[row])
         channel_key = mix(pair_key, port[row])
 
         channel, idle = touch(channels, channel_key, now)
         new_channel = 1.0 * (idle > _FAMILIAR_S)
         # Scanners mostly miss and other programs mostly hit, so an answer cancels a miss.
-        miss = 2 * failure - 1
+        miss = 2 * failure - call
+        is_first = 1.0 * (channels[channel, _VISITS] == 1) if turn else new_channel
         # Over all ports it cancels two, as peer-to-peer programs miss about half of the time.
-        dead_end = new_channel * (3 * failure - 2)
-        out[row, _REPEATS] = _add(channels, channel, _CHANNEL_FLOWS, math.exp(-idle / _RECENT_S), 1.0)
+        dead_end = is_first * (3 * failure - 2 * call)
+        out[row, _REPEATS] = _add(channels, channel, _CHANNEL_FLOWS, math.exp(-idle / _RECENT_S), call)
         out[row, _LOGIN_ATTEMPTS] = out[row, _REPEATS] * is_login[row]
-        out[row, _REGULAR_CALLS], out[row, _PERIOD] = follow_rhythm(
-            channels, channel, _CHANNEL_RHYTHM, times[row]
+        out[row, _REGULAR_CALLS], out[row, _PERIOD] = (
+            follow_rhythm(channels, channel, _CHANNEL_RHYTHM, times[row]) if call else (0.0, 0.0)
         )
 
         pair, idle = touch(pairs, pair_key, now)
@@ -108,11 +112,11 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
         out[row, _UPLOAD_TO_HOST] = _UPLOAD_UNIT * _add(
             pairs, pair, _PAIR_UPLOAD, fade, uploaded[row] / _UPLOAD_UNIT
         )
-        out[row, _CLOSED_PORTS_ON_HOST] = _add(pairs, pair, _PAIR_CLOSED_PORTS, slow, new_channel * miss)
+        out[row, _CLOSED_PORTS_ON_HOST] = _add(pairs, pair, _PAIR_CLOSED_PORTS, slow, is_first * miss)
 
         source, idle = touch(sources, src[row], now)
         fade = math.exp(-idle / _RECENT_S)
-        out[row, _FLOWS] = _add(sources, source, _SRC_FLOWS, fade, 1.0)
+        out[row, _FLOWS] = max(_add(sources, source, _SRC_FLOWS, fade, call), 1.0)
         out[row, _NEW_HOSTS] = _add(sources, source, _SRC_NEW_HOSTS, fade, new_pair)
         out[row, _FAILURES] = _add(sources, source, _SRC_FAILURES, fade, miss)
         out[row, _DEAD_ENDS] = _add(sources, source, _SRC_DEAD_ENDS, math.exp(-idle / _SLOW_S), dead_end)
@@ -120,15 +124,15 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
 
         service, idle = touch(services, service_key, now)
         fade, slow = math.exp(-idle / _RECENT_S), math.exp(-idle / _SLOW_S)
-        reached = new_channel * dst_inside[row] * (1 - failure)
+        reached = is_first * dst_inside[row] * (call - failure)
         out[row, _NEW_HOSTS_ON_PORT] = _add(services, service, _SVC_NEW_HOSTS, fade, new_channel)
         out[row, _INSIDE_HOSTS_ON_PORT] = _add(services, service, _SVC_INSIDE_HOSTS, fade, reached)
         out[row, _FAILURES_ON_PORT] = _add(services, service, _SVC_FAILURES, fade, failure)
-        out[row, _DEAD_HOSTS_ON_PORT] = _add(services, service, _SVC_DEAD_HOSTS, slow, new_channel * miss)
-        tries = _add(services, service, _SVC_FLOWS, fade, 1.0)
-        out[row, _FAILED_PERCENT_ON_PORT] = 100 * services[service, _SVC_FAILURES] / tries
+        out[row, _DEAD_HOSTS_ON_PORT] = _add(services, service, _SVC_DEAD_HOSTS, slow, is_first * miss)
+        tries = _add(services, service, _SVC_FLOWS, fade, call)
+        out[row, _FAILED_PERCENT_ON_PORT] = 100 * min(services[service, _SVC_FAILURES] / max(tries, 1.0), 1.0)
 
-        first_miss, upload = new_channel * failure, sent[row] * (uploaded[row] > 0)
+        first_miss, upload = is_first * failure, sent[row] * (uploaded[row] > 0)
         for result, key, amount in (
             (_FAILURES, src[row], failure),
             (_DEAD_ENDS, src[row], first_miss),
@@ -139,14 +143,14 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
             (_PORTS_ON_HOST, pair_key, new_channel),
             (_CLOSED_PORTS_ON_HOST, pair_key, first_miss),
             (_UPLOAD_TO_HOST, pair_key, upload),
-            (_LOGIN_ATTEMPTS, channel_key, 1.0 * is_login[row]),
+            (_LOGIN_ATTEMPTS, channel_key, call * is_login[row]),
         ):
             if amount > 0:  # a flow that adds nothing is told by the fading count, which saves a look
                 total, span_s = add_to_burst(bursts, mix(key, result), now, amount, out[row, result])
                 exact[result, 0, row], exact[result, 1, row] = total, span_s
 
         # Misses are remembered for hours, but they cast no suspicion on a source that has stopped missing.
-        sources[source, _SRC_FAILED_AT] = now if failure else sources[source, _SRC_FAILED_AT]
+        sources[source, _SRC_FAILED_AT] = now if failure > 0 else sources[source, _SRC_FAILED_AT]
         afterglow = math.exp((sources[source, _SRC_FAILED_AT] - now) / _AFTERGLOW_S)
         for result in (_DEAD_ENDS, _DEAD_HOSTS_ON_PORT, _CLOSED_PORTS_ON_HOST):
             out[row, result] *= afterglow

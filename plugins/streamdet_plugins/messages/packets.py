@@ -17,6 +17,7 @@ MARK = r"IN=[^ ]* OUT=[^ ]* (?:[A-Z]+=[^ ]* )*SRC=[0-9a-fA-F.:]+ DST=[0-9a-fA-F.
 _SOURCES = {
     **{"src": "SRC", "dst": "DST", "src_port": "SPT", "dst_port": "DPT", "proto": "PROTO"},
     **{"bytes_out": "LEN", "bytes_in": REPLY_BYTES, "failed": "prefix", "src_local": "no IN"},
+    "opens": "no ACK",
 }
 
 _ENDS = r"^(?P<SRC>[^ ]+) DST=(?P<DST>[^ ]+) (?:LEN=(?P<LEN>[0-9]+))?"
@@ -59,8 +60,11 @@ def _read(messages: pl.Series) -> Cells:
     stopped = ~prefix.str.contains(_LET_THROUGH).to_numpy()
     # A late answer to a closed connection is stopped too, but is no attempt at one.
     reply = is_reply(cells["SPT"], cells["DPT"]) & (continues | ~stopped)
+    # UFW writes AUDIT before its rules decide. If they stop the packet, a second line says so.
+    undecided = prefix.str.contains("UFW AUDIT", literal=True)
     return turned(cells, reply, _SOURCES) | {
-        "prefix": pl.Series(stopped & ~reply).cast(pl.String),
+        "prefix": pl.Series(stopped & ~reply).cast(pl.String).set(undecided, None),
+        "no ACK": pl.Series(~continues).cast(pl.String),
         "no IN": pl.Series(rest.str.starts_with(" ").to_numpy() & ~reply).cast(pl.String),
         "pairs": "IN=" + rest,
     }

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamdet._api.behaviour import Behaviour
 from streamdet._api.detector import Feature
-from streamdet._api.format import Batch
+from streamdet._api.format import FIELD_TYPES, Batch
 from streamdet._api.kind import Kind, columns_by_field
 from streamdet._api.offence import Offence
 from streamdet._api.records import Tracker
@@ -120,6 +120,10 @@ class FeatureSet:
         records = BatchRecords(batch, clock, position, self.kind, self._sides, self._tracker, self._declared)
         records.burst_clock = burst_clock
         records.is_early[: max(early, 0)] = True
+        try:
+            records.correct(self.kind.corrections(records))
+        except Exception as error:
+            self.complain(self.kind, "failed", error)
         entities, by_feature = records.entities, np.empty((len(self.features), size), np.float32)
         if self.table:
             columns, activity = self.table.measure(batch, entities, clock)
@@ -162,7 +166,8 @@ class FeatureSet:
             words |= {
                 name: cell for name, cell in cells.items() if cell not in (None, "") and name != "label"
             }
-        words |= {name: column[place] for name, column in notes.items()}
+        noted = {name: column[place] for name, column in notes.items()}
+        words |= {name: cell for name, cell in noted.items() if cell is not None or name not in FIELD_TYPES}
         words["who"] = words.get("entity") or words.get("src") or "An unknown host"
         try:
             return words | dict(self.kind.words(words))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, reduce
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from streamdet._api.alert import Side
-from streamdet._api.format import Batch
+from streamdet._api.format import FIELD_TYPES, Batch
 from streamdet._api.kind import Kind
 from streamdet._api.records import Tracker
 from streamdet._engine.features.actors import Actors
@@ -25,7 +25,7 @@ _EMPTY = pl.Series([""])
 COMMON_FIELDS = frozenset(
     """time entity src dst src_port dst_port proto duration bytes_out bytes_in packets failed src_local
     dst_local name query_type method path status agent host program message login user repeats
-    device leased_address""".split()  # noqa: SIM905
+    device leased_address half_seen is_reply opens closes""".split()  # noqa: SIM905
 )
 
 
@@ -128,6 +128,12 @@ class BatchRecords:
 
     def file_under(self, key: np.ndarray, where: np.ndarray, activity: np.ndarray | None = None) -> None:
         self.refiled.append((self._key(key), self._whole(where), activity))
+
+    def correct(self, fields: Mapping[str, np.ndarray]) -> None:
+        for name, numbers_ in fields.items():
+            column = pl.Series(name, self._whole(numbers_), nan_to_null=True)
+            self._columns[name] = self.notes[name] = column.cast(getattr(pl, FIELD_TYPES[name]))
+        self._numbers = {key: known for key, known in self._numbers.items() if key[0] not in fields}
 
     def party(self, host: str, place: int) -> Party:
         if host and host == self.text("src")[place]:

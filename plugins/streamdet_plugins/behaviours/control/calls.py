@@ -7,6 +7,7 @@ import numpy as np
 
 import streamdet
 from streamdet_plugins.behaviours.control.channels import CALLS, FLOWS, Channels, ChannelSign, is_answered
+from streamdet_plugins.kinds.connections import Connections
 
 # Vendors poll every few minutes at most, and hold a connection open if they need more.
 FAST_S, SLOW_S = 150, 600
@@ -96,7 +97,7 @@ class LongConnection(ChannelSign):
     says, unit = "{who} stayed connected to {peer} for {value}", "seconds"
 
     def measure(self, records: streamdet.Records) -> np.ndarray:
-        duration = records.number("duration")
+        duration = records.tracked(Connections).age_s
         return np.asarray(duration * (is_answered(records) & (duration > 1800)))
 
 

@@ -32,7 +32,7 @@ _CALLERS, _MET_AT = FIRST_COLUMN, FIRST_COLUMN + 1
 @kernel
 def follow(channels: np.ndarray, peers: np.ndarray, is_on: np.ndarray, columns: Any) -> np.ndarray:
     """One line for each field of `Channel`, from `calls` on."""
-    clock, times, hosts, keys, ports, failed, likeness, sent, received = columns
+    clock, times, hosts, keys, ports, failed, likeness, sent, received, is_call = columns
     out = np.zeros((11, len(clock)))
     for row in range(len(clock)):
         if not is_on[row]:
@@ -45,7 +45,8 @@ def follow(channels: np.ndarray, peers: np.ndarray, is_on: np.ndarray, columns: 
         own[_SENT] += sent[row]
         own[_RECEIVED] += received[row]
         # A client takes a new port for each connection, unless it is a peer-to-peer program back for more.
-        if not ports[row] or ports[row] != own[_PORT] or (idle > 60 and (sent[row] or failed[row])):
+        is_back = idle > 60 and (likeness[row] != 0 or failed[row] != 0)
+        if is_call[row] and (not ports[row] or ports[row] != own[_PORT] or is_back):
             own[_CALLS] += 1
             own[_FAILURES] += failed[row]
             own[_MINUTES] += now // 60 + 1 != own[_MINUTE]

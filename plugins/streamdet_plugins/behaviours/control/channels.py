@@ -13,6 +13,7 @@ import numpy as np
 
 import streamdet
 from streamdet.counting import Table
+from streamdet_plugins.kinds.connections import Connections
 from streamdet_plugins.kinds.flow_counts import FlowCounts
 from streamdet_plugins.kinds.peers import Peer, Peers
 
@@ -64,7 +65,7 @@ class Channels(streamdet.Tracker[Channel]):
 
         peer = records.tracked(Peers)
         is_on, likeness = peer.is_outbound, records.number("bytes_out")
-        port, failed = np.zeros(len(records)), np.zeros(len(records))
+        port, failed, is_call = np.zeros(len(records)), np.zeros(len(records)), np.ones(len(records))
         if records.kind == "http":
             likeness = records.key(records.text("path").str.replace(r"\?.*", "")) % 2**52 * 1.0
             likeness *= (records.text("path") != "").to_numpy()
@@ -72,7 +73,9 @@ class Channels(streamdet.Tracker[Channel]):
         elif records.kind != "tls":
             flows = records.tracked(FlowCounts)
             is_on, port, failed = is_on & ~flows.is_housekeeping, records.number("src_port"), flows.failed
-        sizes = records.number("bytes_out"), records.number("bytes_in")
+            joined = records.tracked(Connections)
+            likeness, is_call = joined.logged_out, joined.is_call
+        sizes = records.number("bytes_out"), records.number("bytes_in"), is_call
         calls = records.clock, records.number("time"), records.key("src"), peer.key, port, failed, likeness
         channel = Channel(peer, is_on, *follow(self.channels.rows, self.peers.rows, is_on, (*calls, *sizes)))
         records.note(callers=channel.callers, established=peer.is_established, lone=peer.is_lone)

@@ -38,6 +38,7 @@ KNOWN = {
 TELLTALES = {
     "conn": ("conn_state", "orig_bytes", "orig_pkts"),
     "dns": ("qtype_name", "rcode_name", "query", "trans_id"),
+    "sip": ("request_from", "response_from", "call_id", "request_path"),  # it has HTTP's keys too
     "http": ("request_body_len", "status_code", "uri"),
     "ssh": ("auth_attempts",),
     "ssl": ("resumed", "established", "server_name"),
@@ -60,7 +61,6 @@ _KIND_TELLTALES = {
     "rfb": ("client_major_version", "server_major_version"),
     "smtp": ("helo", "mailfrom", "rcptto"),
     "ftp": ("reply_code", "data_channel.passive"),
-    "sip": ("request_from", "call_id"),
     "ntp": ("stratum",),
     "snmp": ("get_bulk_requests",),
     "pe": ("compile_ts",),
