@@ -56,6 +56,8 @@ class Roles:
     """With `--train`, only the history need have the label's column."""
     requests: Requests = field(default_factory=Requests, compare=False, repr=False)
     """What plugins said. Hand the roles on whole to any format or helper that yours uses."""
+    trusted_proxies: tuple[str, ...] = ()
+    """The networks whose word on a request's client is taken."""
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ INPUT = [
     _flag("entity", str, "FIELD", "The column that alerts are about. Usually the source address."),
     _flag("time", str, "FIELD", "The column with the event's time."),
     _flag("ignore", list[str], "FIELD", "A column to make no features from. Repeats."),
+    _flag("trusted_proxy", list[str], "CIDR", "A proxy whose X-Forwarded-For names the client. Repeats."),
     _flag("label", str, "FIELD", "The column with labels. It is never a feature."),
 ]
 DETECTION = [

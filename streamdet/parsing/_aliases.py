@@ -160,6 +160,11 @@ def event_kind(names: Iterable[str]) -> str | None:
     return "tls" if "src" in dns and "tls.client.server_name" in names else None
 
 
+def is_forwarded_for(name: str) -> bool:
+    """Whether this is X-Forwarded-For, under any server's prefix."""
+    return simplify(name).endswith("forwardedfor") or _last_word(name) == "xff"
+
+
 def is_label(name: str) -> bool:
     return simplify(name) in _LABELS or not {"label", "labels"}.isdisjoint(_words(name))
 

@@ -15,7 +15,16 @@ from streamdet.parsing._events import Text
 from streamdet.parsing._guessed_plan import guess_plan
 from streamdet.parsing._lines import Cells, Lines
 from streamdet.parsing._options import SpellingOptions
-from streamdet.parsing._plan import FLOW_KINDS, Holds, Plan, Spelling, fixed_plan, meanings_of, with_asked
+from streamdet.parsing._plan import (
+    FLOW_KINDS,
+    Holds,
+    Plan,
+    Spelling,
+    behind_proxies,
+    fixed_plan,
+    meanings_of,
+    with_asked,
+)
 
 # What a flow that got no answer may lack, and so a sample of such flows too.
 _OFTEN_ABSENT = ("src_port", "dst_port", "duration", "bytes_out", "bytes_in", "packets_in")
@@ -139,7 +148,7 @@ class BatchMaker:
 
     def _adopt(self, plan: Plan, names: Sequence[str], roles: Roles, sparse: bool) -> None:
         asked = roles.requests.fields_of(plan.kind, is_table=plan.table is not None)
-        self._plan = with_asked(plan, asked, names, roles, sparse=sparse)
+        self._plan = behind_proxies(with_asked(plan, asked, names, roles, sparse=sparse), names, roles)
         self._spelling, self._sparse = Spelling(), sparse
 
 

@@ -96,6 +96,8 @@ def _fields(
         fields |= asked_fields(asked, cells, len(lines), text or values.categories, spelling.decimal)
         if "src" in asked and plan.table is None:
             fields.setdefault("entity", fields["src"])
+    if plan.proxies and "src" in fields:
+        fields |= plan.proxies.clients(fields)
     return fields, good
 
 

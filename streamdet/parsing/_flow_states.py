@@ -44,7 +44,8 @@ _HANDSHAKE_PACKETS = 3
 
 def first_known(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     for other in others:
-        first = np.where(np.isnan(first), other, first)
+        if (unknown := np.isnan(first)).any():
+            first = other if unknown.all() else np.where(unknown, other, first)
     return first
 
 
@@ -65,10 +66,13 @@ class Rows:
         found = {}
         back = first_known(self.size("packets_in"), self.size("bytes_in"))
         failed = self.opinion("flags_back", _refused)
-        failed = first_known(self.opinion("failed", values.truth), failed, self._state)
+        failed = first_known(self.opinion("failed", values.truth), failed, self._state).copy()
         if replies is not None:
             failed = first_known(failed, self._failed_alone(replies))
-        failed = first_known(failed, self._flags_failed, np.where(np.isnan(back), np.nan, back == 0))
+        if np.isnan(failed).any():
+            failed = first_known(
+                failed, self._flags_failed, np.where(np.isnan(back), np.nan, back == 0)
+            ).copy()
         if "state" in self._cells or "packets_in" in self._sizes:
             self._mend(failed, back == 0)
             if "packets_in" in self._sizes or self._is_argus:
@@ -165,7 +169,7 @@ class Rows:
     def _mend(self, failed: np.ndarray, is_silent: np.ndarray) -> None:
         """Corrects the states that do not mean what they seem to. Few rows are looked at twice."""
         has_state = "state" in self._cells
-        if len(at := np.flatnonzero(is_silent & (failed > 0) & self._tcp)):
+        if len(at := np.flatnonzero(is_silent & (failed > 0) & self._tcp & ~(self.size("packets") < 2))):
             # A client that acknowledges or sends data has been answered, though the sensor missed it.
             if "history" in self._cells:
                 went_on = self._cells["history"][at].str.contains("A|^S.*D").fill_null(False).to_numpy()

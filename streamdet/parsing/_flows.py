@@ -37,7 +37,7 @@ _PORTLESS = (
 _SERVICE = re.compile(r"[a-z][a-z0-9-]{1,30}")
 # Each size that Zeek works out from sequence numbers, with the packets and bytes that it really saw.
 _SEEN = {"bytes_out": ("packets_out", "ip_bytes_out"), "bytes_in": ("packets_in", "ip_bytes_in")}
-_FULL_PACKET, _LARGE = 1500, 1e5
+_IP_HEADER, _FULL_PACKET, _LARGE = 20, 1500, 1e5
 
 
 def flow_fields(
@@ -174,6 +174,8 @@ def _bound_by_packets(sizes: dict[str, np.ndarray], cells: Mapping[str, pl.Serie
             at = np.flatnonzero((size > _LARGE) | (size > _FULL_PACKET * sizes.get(packets, 0)))
             if len(at):
                 most = values.amounts(cells[seen][at], decimal)
+                if packets in sizes:  # less than their headers is no count to go by
+                    most[most < _IP_HEADER * sizes[packets][at]] = np.nan
                 if "missed_bytes" in cells:
                     most += np.nan_to_num(values.amounts(cells["missed_bytes"][at], decimal))
                 size[at] = np.fmin(size[at], most)

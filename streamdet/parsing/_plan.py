@@ -10,6 +10,7 @@ from streamdet._api.format import FIELD_TYPES, Columns, Roles
 from streamdet.parsing import _aliases as aliases
 from streamdet.parsing import _events as events
 from streamdet.parsing import _flows as flows
+from streamdet.parsing._forwarded import Proxies
 from streamdet.parsing._roles import find_column, hidden_columns
 
 FLOW_KINDS = ("flow", "firewall")
@@ -49,6 +50,8 @@ class Plan:
     """The fields that plugins ask for, each with its columns. In each row the first with a value counts."""
     spellings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For a column that no record has shown yet, the names that it may come under."""
+    proxies: Proxies | None = None
+    """Set if requests are to be put down to the clients that proxies name."""
 
     @property
     def is_flow(self) -> bool:
@@ -91,6 +94,19 @@ def fixed_plan(kind: str, sources: Mapping[str, str], names: Sequence[str], role
         if wanted is not None and (name := find_column(wanted, names) or sources.get(wanted)):
             kept[role] = name
     return Plan(kind, kept, None, frozenset(roles.ignore))
+
+
+def behind_proxies(plan: Plan, names: Sequence[str], roles: Roles) -> Plan:
+    """For an access log: finds X-Forwarded-For among the columns, and whether to go by it."""
+    if plan.kind != "access" or "src" not in plan.sources:
+        return plan
+    if headers := tuple(filter(aliases.is_forwarded_for, names)):
+        plan = with_asked(plan, {"forwarded_for": headers}, names, roles, sparse=False)
+    entity = plan.sources.get("entity", "")
+    by_header = aliases.is_forwarded_for(entity) and roles.entity is not None
+    if not (by_header or roles.trusted_proxies):
+        return plan
+    return replace(plan, proxies=Proxies(roles.trusted_proxies, by_header or entity == plan.sources["src"]))
 
 
 def with_asked(plan: Plan, asked: Columns, names: Sequence[str], roles: Roles, *, sparse: bool) -> Plan:

@@ -20,8 +20,10 @@ def find_column(wanted: str, names: Iterable[str]) -> str | None:
     names = list(names)
     if wanted in names:
         return wanted
-    same = (name for name in names if aliases.simplify(name) == aliases.simplify(wanted))
-    return next(same, None) or next(iter(aliases.candidates(names).get(wanted, ())), None)
+    same = [name for name in names if aliases.simplify(name) == aliases.simplify(wanted)]
+    if wanted == "forwarded_for":
+        same += filter(aliases.is_forwarded_for, names)
+    return next(iter(same), None) or next(iter(aliases.candidates(names).get(wanted, ())), None)
 
 
 def hidden_columns(roles: Roles, names: Sequence[str]) -> set[str]:

@@ -39,6 +39,7 @@ SOURCES = {
 }
 _REQUEST_LINE = re.compile(r"(?:GET|POST|HEAD) /[^ ]* HTTP/[0-9]")
 _REQUEST = r"^(?P<method>[A-Z][A-Z_-]{0,23}) (?P<path>[^ ]+)(?: HTTP/[0-9.]+)?$"
+_FIRST_HOP = "the first of forwarded_for"
 _ADVICE = "give the server's log_format or LogFormat with --set formats.access.log_format=..."
 
 
@@ -70,7 +71,7 @@ class Access(streamdet.Format):
         sources["relays"] = "relays" if not custom or "remote_addr" in names else "forwarded_for"
         self._maker = BatchMaker(
             "access",
-            {"src": "forwarded_for"} | sources,
+            {"src": _FIRST_HOP} | sources,
             self._names,
             self.roles,
             timezone=self.options.timezone,
@@ -97,8 +98,8 @@ class Access(streamdet.Format):
             cells |= extract(rest.drop_nulls(), STOCK_TAIL)[0]
         if "request" in cells:
             cells = split_requests(cells["request"]) | cells
-        if "forwarded_for" in cells and self.options.log_format:
-            cells["forwarded_for"] = cells["forwarded_for"].str.replace(",.*", "")
+        if "remote_addr" not in cells:
+            cells[_FIRST_HOP] = cells["forwarded_for"].str.replace(",.*", "")
         self._maker.add(parsed, lines, cells, partial(self._record, lines, cells), texts)
         return parsed
 

@@ -19,7 +19,8 @@ STOCK = (
 )
 """The common log format. What follows it is read by `STOCK_TAIL`."""
 STOCK_TAIL = (
-    rf'^ "(?P<referer>{_QUOTED})" "(?P<user_agent>{_QUOTED})"?(?: "(?P<forwarded_for>[0-9a-fA-F.:]+))?'
+    rf'^ "(?P<referer>{_QUOTED})" "(?P<user_agent>{_QUOTED})"?'
+    rf'(?: "(?P<forwarded_for>{_QUOTED}[.:][0-9a-fA-F]+\]?)")?'
 )
 
 _NGINX = {

@@ -49,31 +49,29 @@ def join(tables: Any, ends: Any, rows: Any, fields: Any, out: Any) -> None:
         )
         # Where hardly any row has a partner, the lack of one says nothing.
         can_pair = way != _BOTH_WAYS and 4 * pairing[1] > pairing[0]
+        is_datagram_call = ways[row] == 0 and not tcp[row]
         if is_new:
             known[FIRST_COLUMN:] = 0.0
             known[_START], known[_END], seen = start, start, 0
-            if way != _BOTH_WAYS and tcp[row] and not failure:
-                pairing[0], pairing[1] = pairing[0] * _PAIRING_FADE + 1, pairing[1] * _PAIRING_FADE
-            elif ways[row] == 0 and not tcp[row]:
+            if is_datagram_call:
                 known[_CALLER] = mix(mix(src[row], dst_port[row]), proto[row])
-                if _count(services, int(known[_CALLER]), clock[row], 1.0, 0.0) and can_pair:
-                    failure = 1.0
+                is_hopeless = _count(services, int(known[_CALLER]), clock[row], 1.0, 0.0)
+                failure = max(failure, 1.0 * (is_hopeless and can_pair))
+            elif way != _BOTH_WAYS and tcp[row] and not failure:
+                pairing[0], pairing[1] = pairing[0] * _PAIRING_FADE + 1, pairing[1] * _PAIRING_FADE
         else:
             if is_partner and known[_CALLER]:
                 _count(services, int(known[_CALLER]), clock[row], 0.0, 1.0)
-            elif is_partner and tcp[row] and not known[_FAILED]:
-                pairing[1] += 1
-            if can_pair and not tcp[row] and seen | way == way and ways[row] == 0 and not is_echo:
+            pairing[1] += is_partner and tcp[row] and not known[_FAILED]
+            if can_pair and is_datagram_call and seen | way == way and not is_echo:
                 failure = 1.0  # a second report, and still nothing back
-            elif (tcp[row] or way != _BOTH_WAYS) and not (is_echo and way == _BOTH_WAYS):
+            elif way != _BOTH_WAYS or (tcp[row] and not is_echo):
                 failure *= known[_FAILED]  # a late reset does not undo a conversation
             is_call[row], turn[row] = 0.0, failure - known[_FAILED]
         if failure or failed[row] > 0:
             failed[row] = failure
         known[_FAILED], known[_FLAGS] = failure, seen | way | (_CLOSED * (closes[row] > 0))
-        known[_END] = max(known[_END], start + durations[row])
-        if durations[row] >= _LEAST_REPORT_S and packets[row] >= _LEAST_REPORT_PACKETS:
-            known[_REACH] = known[_END] + durations[row] / 2
+        _extend(known, start, durations[row], packets[row])
         age_s[row] = max(known[_END] - known[_START], durations[row])
         if way != _BOTH_WAYS:
             own, other = (received, sent) if ways[row] > 0 else (sent, received)
@@ -95,6 +93,14 @@ def _goes_on(
     if not is_tcp or opens or (failure and known[_FAILED]):
         return False
     return bool(gap <= (_SAME_PACKET_S if is_closed else _KEEPALIVE_S))
+
+
+@kernel
+def _extend(known: np.ndarray, start: float, duration: float, packets: float) -> None:
+    """A row that was busy for a while may have been cut off by the sensor's timer, and so go on."""
+    known[_END] = max(known[_END], start + duration)
+    if duration >= _LEAST_REPORT_S and packets >= _LEAST_REPORT_PACKETS:
+        known[_REACH] = known[_END] + duration / 2
 
 
 @kernel

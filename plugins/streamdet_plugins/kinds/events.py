@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import streamdet
+from streamdet_plugins.kinds.front_ends import FrontEnds
 from streamdet_plugins.kinds.order import HANDSHAKES, LEASES, LOOKUPS, REQUESTS
 from streamdet_plugins.kinds.peers import CONNECTION, Peers
 from streamdet_plugins.kinds.relays import Proxies, Relays
@@ -68,10 +69,11 @@ class Tls(_ToSite):
 class Access(streamdet.Kind):
     """A request in a web server's own log."""
 
-    name, has_visitors = "access", True
+    name, has_visitors, trackers = "access", True, (FrontEnds,)
     fields = {  # noqa: RUF012
         "referrer": ("referer", "referrer", "http_referer", "cs(Referer)"),
         "query_string": "cs-uri-query",
+        "forwarded_for": ("forwarded_for", "http_x_forwarded_for"),
     }
 
 

@@ -44,13 +44,18 @@ _PATTERNS = (
     # Dropbear.
     ("bad_password", rf"^Bad (?:PAM )?password attempt for '{_USER}' {_ORIGIN}:[0-9]+$"),
     ("success", rf"^(?:PAM p|P)assword auth succeeded for '(?P<user>[^']*)'.* {_ORIGIN}:[0-9]+$"),
+    # What sshd does to a source under PerSourcePenalties, MaxStartups and LoginGraceTime.
+    ("aside", r"^(?:error: )?drop connection #[0-9]+ from \[(?P<src>[^ \]]+)\]:"),
+    ("aside", r"^srclimit_penalise: (?:ipv[46]: (?:new )?)?(?P<src>[0-9a-f.:]+)/[0-9]+"),
+    ("aside", r"^Timeout before authentication for (?:connection from )?(?P<src>[0-9a-f.:]+) "),
     # The other lines that an attempt leaves. They are no new kind of message, and count for nothing.
     (
         "aside",
         r"\[preauth\]$|^(?:pam_[a-z]+\([^ ]+:auth\): |check pass;|PAM (?:[0-9]+ more|service\()"
         r"|(?:error: |fatal: )?(?:Received disconnect|Disconnect(?:ed from|ing)|kex_exchange|PAM: )"
         r"|Connection (?:closed|reset) by|Failed (?:none|publickey) |Did not receive identification"
-        r"|drop connection #|srclimit_penalise|Timeout before authentication"
+        r"|drop connection #|srclimit_[a-z_]+: |(?:PerSourcePenalties|MaxStartups) logging rate-limited"
+        r"|(?:error: )?(?:beginning|exited) MaxStartups throttling|Timeout before authentication"
         r"|Bad protocol version|banner exchange|reverse mapping checking|Address [^ ]+ maps to)",
     ),
 )

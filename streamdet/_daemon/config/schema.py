@@ -83,6 +83,7 @@ class Config(pydantic.BaseModel):
     entity: str | None = None
     time: str | None = None
     ignore: _Names = ()
+    trusted_proxy: Annotated[tuple[_Network, ...], BeforeValidator(_listed)] = ()
     from_start: bool = False
     once: bool = False
     detector: _Names = Field(("ocsvm", "hst", "tail", "scan", "beacon", "mfl"), min_length=1)
@@ -121,7 +122,9 @@ class Config(pydantic.BaseModel):
     sinks: dict[str, Any] = Field(default_factory=dict)
 
     def roles(self) -> Roles:
-        return Roles(self.entity, self.time, self.label, self.ignore, label_is_optional=bool(self.train))
+        named = self.entity, self.time, self.label, self.ignore
+        proxies = tuple(map(str, self.trusted_proxy))
+        return Roles(*named, label_is_optional=bool(self.train), trusted_proxies=proxies)
 
     def settings(self) -> Settings:
         return Settings(

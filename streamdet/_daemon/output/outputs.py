@@ -57,7 +57,7 @@ class Outputs:
             committer.parts.append(self._outbox)
         self.takes_offences = any(one.sink.takes_offences for one in self._destinations)
         database = committer.database if isinstance(committer, StateCommitter) else None
-        self._offences = OffenceFeed(PardonReloader(config.home_net, database))
+        self._offences = OffenceFeed(PardonReloader((*config.home_net, *config.trusted_proxy), database))
         self._keep_local = keep_local
         self.last_number = self._outbox.last_number if self._outbox else 0
         self._unsettled: OrderedDict[int, None] = OrderedDict()

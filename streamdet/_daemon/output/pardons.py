@@ -1,4 +1,4 @@
-"""Who is no offender: the user's own networks, whoever is muted, and whoever has an `ok`."""
+"""Who is no offender: the user's own networks and proxies, whoever is muted, and whoever has an `ok`."""
 
 from __future__ import annotations
 

@@ -72,7 +72,11 @@ class BatchRecords:
         if src is not None:
             self._source_actors = self._actors.of_sources(self, self._as_bytes("src"))
             self._keys["src"] = self._key(self._source_actors)
-        self.entities = self._keys["entity"] = self.key("src" if is_source else "entity")
+        self.entities = self.key("src" if is_source else "entity")
+        if not is_source and src is not None and entity is not None:
+            # In a system log only some records are about their source.
+            self.entities = np.where(entity.eq_missing(src).to_numpy(), self._keys["src"], self.entities)
+        self._keys["entity"] = self.entities
 
     def __len__(self) -> int:
         return len(self.clock)

@@ -20,6 +20,11 @@ def beacon_by_name_over_many_addresses(sensor, at, host, peer):
         sensor.visit(at + 30 * n, host, "stranger.top", f"198.51.100.{n + 1}", sent=700)
 
 
+def slower_beacon_to_a_moving_server(sensor, at, host, peer):
+    for n in range(140):
+        sensor.visit(at + 100 * n, host, "api.restless.com", f"198.51.100.{n % 9 + 100}", sent=700 + n)
+
+
 def beacon_through_a_proxy(sensor, at, host, peer):
     for n in range(60):
         sensor.http(at + 30 * n, host, PROXY, "relayed.top", "relayed.top:443", "CONNECT", port=3128)
@@ -102,6 +107,7 @@ ATTACKS = {
     implant_that_poses_as_a_browser: "T1071.001",
     fast_beacon_without_a_name: "T1573",
     beacon_by_name_over_many_addresses: "T1071",
+    slower_beacon_to_a_moving_server: "T1568.001",
     beacon_through_a_proxy: "T1071",
     self_signed_on_an_odd_port: "T1587.003",
     dead_server: "T1008",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import streamdet
 from streamdet_plugins.behaviours.control.channels import FEW_HOSTS
+from streamdet_plugins.behaviours.dns.blocklists import BlocklistLookups
 from streamdet_plugins.behaviours.dns.lookups import NewNames
 from streamdet_plugins.behaviours.host_sign import HostSign
 from streamdet_plugins.behaviours.names.domains import Domains
@@ -19,7 +20,6 @@ _NEARLY_ALL = 0.7
 # Block lists and reputation services are asked a new name each time too, and answer in 127.0.0.0/8.
 # So are content networks and advertisers, which answer with an alias and then its address.
 _SERVICE_ANSWER = r"^127\.|[a-z]\.[a-z]+,[0-9a-f.:]+(?:,|$)"
-_REVERSED_ADDRESS = r"^(?:[0-9]{1,3}\.){4}"
 
 
 class _DomainSign(streamdet.Sign):
@@ -47,7 +47,7 @@ class OneOffNames(_DomainSign):
         is_lookup = self.this_minute.first(records, records.key("entity", "name"), asked.is_public)
         below_domain = (name.str.len_bytes() - asked.domains.str.len_bytes()).to_numpy()
         is_data = (look_generated(name) | (below_domain > _LONGEST_HOST_NAME)) & asked.is_public
-        is_one_off = records.tracked(NewNames) & is_data & ~records.matches("name", _REVERSED_ADDRESS)
+        is_one_off = records.tracked(NewNames) & is_data & ~records.tracked(BlocklistLookups)
         is_service = asked.is_public & records.matches("answers", _SERVICE_ANSWER)
         names = self.names.add(records, channel, is_one_off)
         lookups = self.lookups.add(records, channel, 1 * is_lookup + is_service).value
@@ -69,9 +69,8 @@ class TextPolling(_DomainSign):
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         asked = records.tracked(Domains)
         # Mail servers read SPF, DKIM and DMARC records, and block lists' reasons.
-        for_mail = records.matches("name", rf"(?:^|\.)_|{_REVERSED_ADDRESS}") | records.matches(
-            "answers", "v=spf1"
-        )
+        for_mail = records.matches("name", r"(?:^|\.)_") | records.matches("answers", "v=spf1")
+        for_mail |= records.tracked(BlocklistLookups)
         among = asked.is_public & records.text("query_type").is_in(("TXT", "NULL")).to_numpy() & ~for_mail
         return self.queries.add(records, records.key("entity", asked.keys), among).where(among)
 

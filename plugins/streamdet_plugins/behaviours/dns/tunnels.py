@@ -1,6 +1,7 @@
 """Data that travels in DNS."""
 
 import streamdet
+from streamdet_plugins.behaviours.dns.blocklists import BlocklistLookups
 from streamdet_plugins.behaviours.dns.lookups import NewNames
 from streamdet_plugins.behaviours.names.domains import Domains
 
@@ -20,7 +21,9 @@ class DataInNames(_Tunnel):
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         asked = records.tracked(Domains)
         below_domain = (records.text("name").str.len_bytes() - asked.domains.str.len_bytes()).to_numpy()
-        news = below_domain * (records.tracked(NewNames) & asked.is_public)
+        news = below_domain * (
+            records.tracked(NewNames) & asked.is_public & ~records.tracked(BlocklistLookups)
+        )
         return self.name_bytes.add(records, records.key("entity", asked.keys), news)
 
 
@@ -34,4 +37,5 @@ class DataQueries(_Tunnel):
     def measure(self, records: streamdet.Records) -> streamdet.Count:
         asked = records.tracked(Domains)
         for_data = asked.is_public & records.text("query_type").is_in(("TXT", "NULL")).to_numpy()
+        for_data &= ~records.tracked(BlocklistLookups)
         return self.queries.add(records, records.key("entity", asked.keys), for_data)
