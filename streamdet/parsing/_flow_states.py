@@ -103,15 +103,20 @@ class Rows:
 
     @property
     def is_icmp_notice(self) -> np.ndarray:
-        return self._is("icmp") & (self.opinion("dst_port", _is_notice) > 0)
+        is_icmp = self._is("icmp")
+        return np.asarray(is_icmp & (self.opinion("dst_port", _is_notice) > 0)) if is_icmp.any() else is_icmp
 
     @cached_property
     def _state(self) -> np.ndarray:
         return self.opinion("state", _state_failed)
 
     @cached_property
+    def _told_flags(self) -> np.ndarray:
+        return self.opinion("flags", _flag_bits)
+
+    @cached_property
     def _flags(self) -> np.ndarray:
-        return np.nan_to_num(self.opinion("flags", _flag_bits)).astype(np.int64)
+        return np.asarray(np.nan_to_num(self._told_flags), np.int64)
 
     @cached_property
     def _tcp(self) -> np.ndarray:
@@ -155,7 +160,7 @@ class Rows:
         lone_syn = self._flags & (_SYN | _ACK) == _SYN
         is_number = self.opinion("flags", lambda cell: cell.strip().isdecimal()) > 0
         lone_syn &= ~is_number | self._could_be_syns | np.isnan(self._mean_size)
-        return np.where(np.isnan(self.opinion("flags", _flag_bits)), np.nan, lone_syn)
+        return np.where(np.isnan(self._told_flags), np.nan, lone_syn)
 
     def _failed_alone(self, replies: np.ndarray) -> np.ndarray:
         """A client that is answered goes on to send more than SYNs, so its own row tells."""

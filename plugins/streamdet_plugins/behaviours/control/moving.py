@@ -20,7 +20,7 @@ class MovingServer(ChannelSign):
         # Vendors spread their load too, but have many host names.
         among = (channel.on_the_beat > 0) & channel.peer.is_named & ~channel.peer.is_established
         if not among.any():
-            return among
+            return np.zeros(len(records))
         key = records.key("src", channel.peer.key)
         is_new = self.met.first(records, records.key(key, "dst"), among)
         is_lasting = channel.on_the_beat * channel.period_s > _AN_HOUR_S
