@@ -188,9 +188,11 @@ class Rows:
         if not has_state:
             return
         # Zeek gives all ICMP the state OTH, and its type in place of the source port.
-        if "src_port" in self._cells and len(at := np.flatnonzero(is_silent & (failed == 0))):
+        at = np.flatnonzero(is_silent & (failed == 0) & ~self._tcp)
+        if "src_port" in self._cells and len(at) and len(at := at[self._is("icmp")[at]]):
             is_request = np.isin(values.amounts(self._cells["src_port"][at]), _ICMP_REQUEST_TYPES)
-            failed[at[is_request & self._is("icmp")[at] & self._in_state(at, ("oth",))]] = 1
+            if len(at := at[is_request]):
+                failed[at[self._in_state(at, ("oth",))]] = 1
         # Argus's RST is any reset. It was a refusal if one came for each SYN, and nothing else.
         if len(at := np.flatnonzero(np.isnan(self._state) & ~is_silent & self._tcp)):
             tries = np.maximum(self.size("packets")[at] / 2, 1)

@@ -39,6 +39,12 @@ _PATTERNS = (
         rf"^{_REPEATED}(?:pam_[a-z]+\([^ ]+\): )?authentication failure;.*? rhost={_SOURCE}?"
         r"(?: +user=(?P<user>[^ \]]+))?",
     ),
+    # pam_unix fails for each user of a directory, which then accepts. sshd reports that login itself.
+    ("aside", r"^pam_[a-z0-9]+\(sshd:auth\): authentication success;"),
+    (
+        "success",
+        rf"^pam_[a-z0-9]+\([^ ]+:auth\): authentication success;.*? rhost={_SOURCE}? +user=(?P<user>[^ ]+)$",
+    ),
     # Postfix, where it names no user. One user's retries cannot then be told from guesses at many.
     ("bad_password", r"^warning: [^ \[]+\[(?P<src>[^ \]]+)\](?::[0-9]+)?: SASL [^ ]+ authentication failed"),
     # Dropbear.

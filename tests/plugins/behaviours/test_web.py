@@ -166,6 +166,9 @@ EVERYDAY = {
         *(post("/index.php/notes/7", size=n) for n in range(20)),
     ],
     "a page that polls": [get(f"/api/me?{1759312677586 + n}") for n in range(400)],
+    "a client that lists folders": [
+        get(f"/dav/{status}/{n}", status, method="PROPFIND") for n in range(60) for status in (404, 207, 404)
+    ],
     "a client that syncs files": [
         get(f"/dav/{n}", status, method=method)
         for n in range(60)

@@ -192,3 +192,9 @@ def test_a_guesser_that_moves_within_its_ipv6_network_is_one_source():
     assert (
         peaks("".join(f"2026-03-02T10:00:00Z gate sshd[5]: {one}\n" for one in lines))["failed_logins"] > 39
     )
+
+
+@pytest.mark.parametrize(("service", "login"), [("xrdp-sesman", "success"), ("sshd", "aside")])
+def test_a_directory_that_accepts_is_one_login(service, login):
+    message = f"pam_sss({service}:auth): authentication success; logname= uid=0 ruser= rhost={B} user=ann"
+    assert decode(f"2026-03-02T10:00:00Z gate {service}[5]: {message}\n").column("login") == [login]

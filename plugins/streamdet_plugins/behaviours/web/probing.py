@@ -13,7 +13,8 @@ from streamdet_plugins.behaviours.web.visits import Visit, Visits, WebBehaviour
 
 # A crawler meets dead links among many live ones.
 _MISSES_CANCELLED_BY_A_PAGE = 0.25
-_WRITES, _MISSES_CANCELLED_BY_A_WRITE = ("PUT", "DELETE", "MKCOL"), 4
+_WRITES, _MISSES_CANCELLED_BY_A_WRITE = ("PUT", "DELETE", "MKCOL", "MOVE", "COPY", "PROPPATCH"), 4
+_MULTI_STATUS = 207  # WebDAV's answer to a listing
 
 
 def net_misses(visit: Visit) -> np.ndarray:
@@ -33,6 +34,7 @@ class MissingPaths(WebBehaviour):
         misses = self.misses.add(records, visit.key, net_misses(visit)).where(visit.is_missing)
         # A client that syncs files meets many that are not there yet, or not any more.
         wrote = visit.is_served & records.text("method").is_in(_WRITES).to_numpy()
+        wrote |= visit.is_new_page & (records.number("status") == _MULTI_STATUS)
         writes = self.writes.add(records, visit.key, wrote).value
         records.note(is_syncing=_MISSES_CANCELLED_BY_A_WRITE * writes > misses.value)
         return misses
