@@ -20,6 +20,7 @@ from streamdet.parsing._faults import Faults
 from streamdet.parsing._lines import Cells, Lines
 from streamdet.parsing._roles import check_roles, find_column
 from streamdet.parsing._text_reader import TextReader
+from streamdet.parsing._times import read_time
 
 Record = Callable[[int], dict[str, Any]]
 
@@ -55,12 +56,16 @@ class _Taken:
     parser: _Parser
     at: np.ndarray
     cells: Cells
+    timezone: str
 
     def record(self, index: int, messages: pl.Series, plain: Record) -> dict[str, Any]:
         place = int(self.at[index])
         try:
             columns = self.parser.reader.columns_at(self.cells, index)
-            return self.parser.plugin.record(messages[place], columns, plain(place))
+            header = plain(place)
+            if (time := read_time(columns.get("time"), self.timezone)) is not None:
+                header = header | {"time": time}
+            return self.parser.plugin.record(messages[place], columns, header)
         except Exception as error:
             self.parser.faults(error)
             return plain(place)
@@ -115,13 +120,13 @@ class Messages:
     def _offer(self, cells: Cells) -> Iterator[_Taken]:
         left = np.ones(len(cells["message"]), bool)
         distinct = cache(lambda: cells["program"].drop_nulls().unique().to_list())
-        header = {name: cells[name] for name in ("host", "program", "pid")}
+        header = {name: cells[name] for name in ("time", "host", "program", "pid")}
         for parser, maker in self._makers.items():
             if len(offered := np.flatnonzero(left & parser.offered(cells["program"], distinct))):
                 at, found = parser.reader.read(cells["message"], header, maker.columns, offered)
                 if len(at):
                     left[at] = False
-                    yield _Taken(parser, at, found)
+                    yield _Taken(parser, at, found, self._timezone)
 
     def _maker_of_host(self, kind: str, parsers: Sequence[_Parser]) -> BatchMaker:
         readers = [one.reader for one in parsers if one.plugin.kind == kind]

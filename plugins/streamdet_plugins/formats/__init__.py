@@ -5,6 +5,7 @@ from streamdet_plugins.formats.access import Access
 from streamdet_plugins.formats.argus import Argus
 from streamdet_plugins.formats.csv import Csv
 from streamdet_plugins.formats.journal import Journal
+from streamdet_plugins.formats.json_logs import AdGuard, Cowrie, Ulogd
 from streamdet_plugins.formats.jsonl import JsonLines
 from streamdet_plugins.formats.suricata import Eve
 from streamdet_plugins.formats.syslog import Syslog
@@ -17,4 +18,20 @@ from streamdet_plugins.formats.zeek.tsv import ZeekTsv
 
 @streamdet.hookimpl
 def streamdet_formats() -> list[type[streamdet.Format]]:
-    return [ZeekTsv, ZeekJson, Argus, Eve, Journal, Windows, Vpc, W3c, Access, Syslog, Csv, JsonLines]
+    return [
+        ZeekTsv,
+        ZeekJson,
+        Argus,
+        Eve,
+        Journal,
+        Windows,
+        AdGuard,
+        Cowrie,
+        Ulogd,
+        Vpc,
+        W3c,
+        Access,
+        Syslog,
+        Csv,
+        JsonLines,
+    ]

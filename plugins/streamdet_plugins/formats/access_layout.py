@@ -87,6 +87,8 @@ def _value(variable: re.Match[str], stop: str) -> str:
         return _SPACED_TIME
     if name == "time" and variable[2]:
         return " ".join(["[^ ]+"] * len(variable[2].split()))
+    if name == "remote_addr" and stop == ":":
+        return r"\[[^\] ]*\]|[0-9a-fA-F.]*:[0-9a-fA-F.:]*[0-9a-fA-F:]|[^:]*"
     if stop in (" ", ""):
         listed = name == "forwarded_for" or name.startswith("upstream_")
         return _LIST if listed else _SHAPES.get(variable[1] or name, "[^ ]*")

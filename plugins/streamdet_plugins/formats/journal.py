@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import streamdet
@@ -12,6 +13,8 @@ from streamdet.parsing import (
     Messages,
     map_cells,
 )
+from streamdet_plugins.formats.common import Cells
+from streamdet_plugins.formats.system_log import SystemLog
 
 _KEYS = {
     "time": ("__REALTIME_TIMESTAMP",),
@@ -24,27 +27,28 @@ _KEYS = {
 _BYTES = r"^\[[0-9]{1,3}(?:, ?[0-9]{1,3})*\]$"
 
 
-class Journal(streamdet.Format):
+class Journal(SystemLog):
     """`journalctl -o json`, understood as syslog is."""
 
     name = "journal"
 
     def __init__(self, options: Any = None, *, roles: streamdet.Roles | None = None) -> None:
         super().__init__(options, roles=roles)
-        self._messages = Messages(self.roles, sparse=True)
-        self._rows = JsonRows(columns=_KEYS, asked=self._messages.columns, paths=_paths)
+        self.messages = Messages(self.roles, sparse=True)
+        self._rows = JsonRows(columns=_KEYS, asked=self.messages.columns, paths=_paths)
 
     @classmethod
     def recognise(cls, lines: list[str]) -> float:
         return float(any("__REALTIME_TIMESTAMP" in entry for entry in JsonRows.objects(lines)))
 
-    def parse(self, text: str, first_line: int) -> streamdet.Parsed:
-        parsed = streamdet.Parsed()
-        lines, cells = self._rows.read(Lines.split(text, first_line), parsed)
+    def headers(self, lines: Lines, parsed: streamdet.Parsed) -> tuple[Lines, Cells]:
+        lines, cells = self._rows.read(lines, parsed)
         message = cells["message"].fill_null("")
         cells["message"] = map_cells(message, _from_bytes, message.str.contains(_BYTES))
-        self._messages.add(parsed, lines, cells, lines.reader(JsonRows.record))
-        return parsed
+        return lines, cells
+
+    def reader(self, lines: Lines, cells: Cells) -> Callable[[int], dict[str, Any]]:
+        return lines.reader(JsonRows.record)
 
 
 def _paths(name: str) -> list[tuple[str]]:

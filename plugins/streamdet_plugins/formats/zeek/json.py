@@ -22,8 +22,8 @@ _MAX_LOGS = 64
 _MAX_COLUMNS = 256
 _ID_KEYS = {f"id_{end}": f"id.{end}" for end in ("orig_h", "orig_p", "resp_h", "resp_p")}
 _TYPES = {bool: "bool", int: "count", float: "double", list: "vector[string]"}
-_MARKS = {"id.orig_h", "_path", "fuid", "uids", "certificate.serial"}
-_PATH_KEY = r'"_path"[ \t]*:[ \t]*"([A-Za-z0-9_.-]{1,40})"'
+_MARKS = {"id.orig_h", "_path", "@stream", "fuid", "uids", "certificate.serial"}
+_PATH_KEY = r'"(?:_path|@stream)"[ \t]*:[ \t]*"([A-Za-z0-9_.-]{1,40})"'
 
 
 def _record(line: str) -> dict[str, Any]:

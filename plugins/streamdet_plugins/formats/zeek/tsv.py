@@ -52,7 +52,8 @@ class _Header:
 
     def after(self, directive: str) -> _Header:
         if directive.startswith("#separator "):
-            return _Header(separator=unescape(directive.removeprefix("#separator ").strip(" ")) or "\t")
+            written = directive.removeprefix("#separator ").strip(" ")
+            return _Header(separator=unescape(written.replace("\\t", "\t")) or "\t")
         key, _, value = directive.partition(self.separator)
         if key in _MARKERS and value:
             change: dict[str, Any] = {_MARKERS[key]: value.strip()}
