@@ -8,7 +8,7 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
@@ -17,6 +17,9 @@ from streamdet._daemon.session import Session
 from streamdet._text.amounts import counted
 from streamdet._text.escaping import printable
 from streamdet._text.moments import rfc3339
+
+if TYPE_CHECKING:
+    from streamdet._engine.features.feature_set import FeatureSet
 
 _MAX_KINDS = 100
 _LABEL_WIDTH = 12
@@ -29,6 +32,7 @@ class _Kind:
     roles: dict[str, str]
     features: list[str]
     signs: list[str]
+    behaviours: list[str]
     records: int = 0
     earliest: float | None = None
     latest: float | None = None
@@ -45,6 +49,7 @@ class _Kind:
             dict(batch.sources),
             names,
             [one.name for one in found.signs],
+            _behaviours(found),
         )
 
     def add(self, batch: Batch) -> None:
@@ -61,6 +66,12 @@ class _Kind:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"earliest": rfc3339(self.earliest), "latest": rfc3339(self.latest)}
+
+
+def _behaviours(found: FeatureSet) -> list[str]:
+    """The names that alerts on these records may have."""
+    plugins = [*(found.behaviours if found.has_window else ()), *found.signs]
+    return sorted({one.reported_as or one.name for one in plugins})
 
 
 def inspect(session: Session, file: str, *, as_json: bool = False, records: bool = False) -> None:
@@ -102,6 +113,7 @@ def _report(session: Session, intake: Intake) -> dict[str, Any]:
         "rejected": line_counts.rejected,
         "rejected_by_reason": dict(line_counts.reasons),
         "first_rejected": [asdict(line) for line in line_counts.examples],
+        "not_understood": list(intake.streams.not_understood.values()),
         "kinds": {name: kind.to_dict() for name, kind in kinds.items()},
     }
 
@@ -122,6 +134,8 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
         roles = [role if role == column else f"{role} = {column}" for role, column in kind["roles"].items()]
         yield _row("understood", ", ".join(roles or kind["common_fields"]) or "no time or address")
         yield _row("features", ", ".join(kind["features"]) or "none")
+        if kind["behaviours"]:
+            yield _row("can show", ", ".join(kind["behaviours"]))
         if kind["signs"]:
             yield _row("signs", ", ".join(kind["signs"]))
 

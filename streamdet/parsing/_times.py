@@ -33,7 +33,8 @@ _ZONE_REMARK = re.compile(r"(:\d\d\S* ?(?:gmt)?[+-]\d\d:?\d\d|\dz)(?: [a-z]{3,5}
 _ZONE_WORD = re.compile(r"(:\d\d(?:[.,]\d+)?(?: ?[ap]m)?) ([a-z]{2,4}t|msk)\b")
 _FILLER = re.compile(r"t|at|of|st|nd|rd|th|utc|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _STAMP = re.compile(
-    r"(?P<hour>[0-9/.-]{10}[ T][0-9]{2}|[0-9]{2}/[A-Z][a-z]{2}/[0-9]{4}:[0-9]{2})"
+    r"(?P<hour>[0-9/.-]{10}[ T][0-9]{2}|[0-9]{2}/[A-Z][a-z]{2}/[0-9]{4}:[0-9]{2}"
+    r"|[0-9]{2}-[A-Z][a-z]{2}-[0-9]{4} [0-9]{2})"
     r":[0-5][0-9]:[0-5][0-9](?:[.,][0-9]{1,9})?"
     r"(?P<suffix>(?: ?[AP]M)?(?:Z| [A-Z]{3,4}| ?[+-][0-9:]{2,5})?)"
 )

@@ -93,7 +93,17 @@ def _parse(format_: streamdet.Format, lines: Lines) -> streamdet.Parsed:
     parsed = format_.parse(text.str.join("\n")[0] + "\n", 1)
     parsed.extend(format_.finish())
     return streamdet.Parsed(
-        [replace(batch, lines=lines.numbers[batch.lines - 1]) for batch in parsed.batches],
+        [_placed(batch, lines.numbers) for batch in parsed.batches],
         parsed.skipped,
         [replace(one, line=int(lines.numbers[one.line - 1])) for one in parsed.rejections],
     )
+
+
+def _placed(batch: streamdet.Batch, numbers: np.ndarray) -> streamdet.Batch:
+    """With the stream's line numbers, and with a `time` in each record, as all of a system log's have."""
+
+    def record(index: int) -> dict[str, Any]:
+        time = {"time": batch.fields["time"][index]} if "time" in batch.fields.columns else {}
+        return time | batch.record(index)
+
+    return replace(batch, lines=numbers[batch.lines - 1], record=record)

@@ -21,7 +21,8 @@ _STARTS = {
     "vsftpd": r"\[pid [0-9]+\] ",
     "exim": r"(?:[+-][0-9]{4} )?(?:\[[0-9]+\] )?(?:[^ ]+ authenticator failed for |(?:Start|End) queue run: "
     r"|[0-9A-Za-z]{6}-[0-9A-Za-z]{6,11}-[0-9A-Za-z]{2,4} )",
-    "openvpn": rf"{VPN_CLIENT}(?:(?:[0-9.]{{7,15}}|\[[0-9a-f:.]+\]):[0-9]+ [A-Za-z\[]|[0-9a-f:]+ (?:TLS|VERIFY)[ :])",
+    "openvpn": rf"{VPN_CLIENT}(?:(?:[0-9.]{{7,15}}|\[[0-9a-f:.]+\]):[0-9]+ [A-Za-z\[]"
+    r"|[0-9a-f:]+ (?:TLS|VERIFY)[ :])",
     "cowrie": r"\[(?:cowrie\.|[^\]]*(?:HoneyPot|CowrieTelnet)|(?:ssh|telnet),[0-9a-f]+,)",
     "filterlog": filterlog.MARK,
     "routeros": r"firewall,(?:info|debug|warning) ",

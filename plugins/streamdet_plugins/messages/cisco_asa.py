@@ -7,7 +7,7 @@ from typing import ClassVar
 from streamdet_plugins.messages.common import ADDRESS, Parser
 
 # The tag is mostly taken for the program's name, and then is not in the message.
-TAG = r"^(?:: )?(?:%(?:ASA|FTD|PIX)-[a-z-]*[0-9]-[0-9]{6}: )?"
+TAG = r"^(?:: )?(?:%(?:ASA|FTD|PIX)-[a-z-]*[0-9]-[0-9]+: )?"
 _SRC, _DST = (rf"(?P<{end}>{ADDRESS})(?:/(?P<{end}_port>[0-9]+))?" for end in ("src", "dst"))
 _SIDE, _PROTO = r"[^ :]+:", r"(?P<proto>[A-Za-z0-9]+)"
 # The translated address, and who has logged in there.
@@ -28,7 +28,7 @@ class CiscoAsa(Parser):
         # The outer end comes first, whichever began.
         _BUILT.format("outbound", _DST, _SRC): {"failed": False},
         _BUILT.format("inbound", _SRC, _DST): {"failed": False},
-        rf"{TAG}Deny (?:inbound )?(?:protocol )?{_PROTO} src {_SIDE}{_SRC}{_NOTES} dst {_SIDE}{_DST}": _DENIED,
+        rf"{TAG}Deny (?:inbound |protocol )?{_PROTO} src {_SIDE}{_SRC}{_NOTES} dst {_SIDE}{_DST}": _DENIED,
         rf"{TAG}Inbound {_PROTO} connection denied from {_SRC} to {_DST}": _DENIED,
         rf"{TAG}Deny inbound {_PROTO} from {_SRC} to {_DST}": _DENIED,
         rf"{TAG}{_PROTO} access denied by ACL from {_SRC} to {_SIDE}{_DST}": _DENIED,

@@ -7,8 +7,8 @@ from streamdet_plugins.formats.common import Cells
 from streamdet_plugins.messages.common import ADDRESS, Parser, local_time, only
 
 _KEYS = {
-    "src": "srcip src src_ip source_ip saddr source-address src_addr sourceaddress c6a2",
-    "dst": "dstip dst dst_ip dest_ip destination_ip daddr destination-address dst_addr destinationaddress c6a3",
+    "src": "srcip src src_ip source_ip saddr source-address src_addr c6a2",
+    "dst": "dstip dst dst_ip dest_ip destination_ip daddr destination-address dst_addr c6a3",
     "src_port": "srcport spt src_port sport source_port source-port s_port",
     "dst_port": "dstport dpt dst_port dport dest_port destination_port destination-port",
     "proto": "proto protocol protocol-id",
@@ -34,7 +34,7 @@ class KeyValues(Parser):
 
     name, kind = "key_values", "firewall"
     # Pairs must begin the message, or a client could put them in its user name.
-    pattern = rf"^(?:[A-Z][A-Z_]+:? )?{MARK}"
+    pattern = rf"^(?:\[[A-Z]+\] )?(?:[A-Z][A-Z_]+:? )?{MARK}"
     fields = (*(name for name in _KEYS if name != "action"), "failed", "time")
 
     def read_many(self, rows: pl.DataFrame) -> Cells:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import streamdet
 from streamdet.parsing import pl
 from streamdet_plugins.formats.access import texts
 from streamdet_plugins.formats.common import Cells
@@ -23,6 +24,7 @@ BALANCER = rf"[^ ]+ {_SOCKET} [^ ]+ (?:[0-9.-]+ ){{7}}\""
 BALANCER_TIME = r"(?:(?:https?|h2|grpcs?|wss?) )?[0-9-]{10}T[0-9:.]+Z "
 SQUID = rf"[0-9]{{10}}\.[0-9]{{3}} +[0-9-]+ {ADDRESS} [A-Z_]+/[0-9]{{3}} [0-9]+ "
 _FIELDS = ("time", "src", "name", "method", "path", "status", "bytes_in")
+_HEADERS = {"host": "name", "user-agent": "agent", "referer": "referrer", "x-forwarded-for": "forwarded_for"}
 
 
 class Haproxy(Parser):
@@ -30,13 +32,21 @@ class Haproxy(Parser):
 
     name, kind = "haproxy", "access"
     pattern = rf'^{HAPROXY}[^ ]+ [^ ]+ (?:[0-9+-]+/){{4}}[0-9+-]+ [0-9-]+ [0-9+]+ [^"]*"'
-    fields = _FIELDS
+    fields = (*_FIELDS, "agent", "referrer", "forwarded_for")
+
+    class Options(streamdet.Options):
+        captures: tuple[str, ...] = ()
+        """The headers of `capture request header`, in their order. The log does not name them."""
 
     def read_many(self, rows: pl.DataFrame) -> Cells:
         # HAProxy escapes the quotes in captured headers and in the request.
         head, request, _ = rows["text"].str.splitn('"', 3).struct.unnest()
-        client, time, frontend, backend, _, status, size, _ = head.str.splitn(" ", 8).struct.unnest()
-        return request_cells(request) | {
+        client, time, frontend, backend, _, status, size, rest = head.str.splitn(" ", 8).struct.unnest()
+        cells = request_cells(request)
+        names = [name.lower() for name in self.options.captures]
+        if places := {_HEADERS[name]: at for at, name in enumerate(names) if name in _HEADERS}:
+            cells |= picked(rest.str.extract(r"\{([^}]*)\}").str.split("|"), places)
+        return cells | {
             "time": local_time(rows, time.str.strip_chars("[]")),
             "src": without_port(client),
             "status": status,

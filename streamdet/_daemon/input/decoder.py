@@ -4,6 +4,7 @@
 # otherwise the size of a read could change the verdict.
 
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -12,8 +13,10 @@ from streamdet._api.format import Format, Parsed, Rejection, Roles
 from streamdet._api.options import Options
 from streamdet._daemon.input import unreadable
 from streamdet._daemon.input.framing import Block, Framer
+from streamdet._daemon.input.wrapping import Wrapping
 from streamdet._text.suggest import suggest
 from streamdet.parsing._from_records import with_fields_from_records
+from streamdet.parsing._json_objects import leaves, load
 
 _Result = TypeVar("_Result")
 
@@ -48,6 +51,8 @@ class Decoder:
         self._held: list[Block] = []
         self._held_chars = 0
         self._sample: list[str] = []
+        self._wrapping: Wrapping | None = None
+        self._has_begun = False
         if forced is not None:
             if forced not in formats:
                 raise UsageError(f'there is no format "{forced}". {suggest(forced, formats)}')
@@ -98,6 +103,8 @@ class Decoder:
             "head": head.hex(),
             "failure": self._failure,
             "held": [list(block) for block in self._held],
+            "wrapping": asdict(self._wrapping) if self._wrapping else None,
+            "has_begun": self._has_begun,
             "format": self.format_name,
             "parser": self._format.state() if self._format else None,
         }
@@ -106,6 +113,8 @@ class Decoder:
         """On a new decoder. The stream keeps the format that it had, whatever is forced now."""
         self._framer = Framer(**state["framer"])
         self._head, self._failure = bytes.fromhex(state["head"]), state["failure"]
+        self._wrapping = Wrapping(**state["wrapping"]) if state.get("wrapping") else None
+        self._has_begun = state.get("has_begun", state["format"] is not None or bool(state["held"]))
         if (name := state["format"]) is not None:
             if name not in self._formats:
                 raise UsageError(f'{self._stream} was being read as "{name}", which is no longer installed.')
@@ -127,12 +136,24 @@ class Decoder:
                 parsed.skipped += piece.text.count("\n")
             else:
                 self._held.append(piece)
+                if not self._has_begun and not piece.text.isspace():
+                    self._begin(piece.text.lstrip().partition("\n")[0])
                 if self._format is None:
                     self._examine(piece.text)
                 if self._format is not None:
                     parsed.extend(self._release(self._format))
         parsed.rejections.sort(key=lambda rejection: rejection.line)
         return parsed
+
+    def _begin(self, line: str) -> None:
+        self._has_begun = True
+        self._wrapping = Wrapping.of(line, lambda one: self._best_for([one])[1] >= _CERTAIN)
+        # Who names the wrapper's format, or one of its columns, wants the wrapper read.
+        if self._wrapping and self._wrapping.name == "shipper":
+            named = {self._roles.entity, self._roles.time, self._roles.label}
+            columns = {".".join(path) for path, _ in leaves(load(line) or {})}
+            if named & columns or (self._format and self._format.recognise([line]) >= _LIKELY):
+                self._wrapping = None
 
     def _examine(self, text: str) -> None:
         start = 0
@@ -154,20 +175,26 @@ class Decoder:
                     self._choose(name)
 
     def _best(self) -> tuple[str, float]:
+        return self._best_for(self._wrapping.sample(self._sample) if self._wrapping else self._sample)
+
+    def _best_for(self, sample: list[str]) -> tuple[str, float]:
         for name, options in self._options.items():
-            if name in self._formats and self._formats[name](options, roles=self._roles).claims(self._sample):
+            if name in self._formats and self._formats[name](options, roles=self._roles).claims(sample):
                 return name, 1.0
-        scores = ((name, format_.recognise(self._sample)) for name, format_ in self._formats.items())
+        scores = ((name, format_.recognise(sample)) for name, format_ in self._formats.items())
         return max(scores, key=lambda score: score[1], default=("", 0.0))
 
     def _decide(self, name: str, confidence: float) -> None:
+        if confidence < _LIKELY and self._wrapping:
+            self._wrapping.stamps = True
+            name, confidence = self._best()
         if confidence < _LIKELY:
             self._refuse(unreadable.by_content(self._stream, self._head))
         if not confidence > 0:
             self._refuse(
                 f"{self._stream} is in no format that streamdet recognises (it begins "
                 f"{self._sample[0][:40]!r}); if it is one of {', '.join(self._formats)}, "
-                "say so with --format."
+                "say so with --format. For any other, docs/parsers.md shows how to write a parser."
             )
         self._choose(name)
 
@@ -187,8 +214,9 @@ class Decoder:
     def _release(self, format_: Format) -> Parsed:
         parsed = Parsed()
         held, self._held = self._held, []
-        for block in held:
-            parsed.extend(self._read(format_.parse, *block))
+        for text, first_line in held:
+            inner = self._wrapping.unwrap(text) if self._wrapping else text
+            parsed.extend(self._read(format_.parse, inner, first_line))
         return parsed
 
     def _read(self, step: Callable[..., Parsed], *arguments: object) -> Parsed:

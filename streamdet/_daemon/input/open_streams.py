@@ -17,6 +17,7 @@ from streamdet._daemon.input.headers import HEAD_BYTES, Headers, count_records, 
 from streamdet._daemon.input.line_counts import LineCounts
 from streamdet._daemon.input.piece import Piece, StreamKey
 from streamdet._daemon.input.stream_state import Stream, header_in
+from streamdet._daemon.input.understanding import ENOUGH_LINES
 from streamdet._daemon.input.updates import Updates, reading_of
 from streamdet._state.checkpoints import Bookmark
 
@@ -24,6 +25,7 @@ log = logging.getLogger("streamdet")
 
 _SETTLE_S = 0.2
 _MAX_AWAKE = 1000
+_MAX_NOT_UNDERSTOOD = 20
 
 
 class OpenStreams:
@@ -45,6 +47,9 @@ class OpenStreams:
         self.merging: set[StreamKey] = set()
         """These are settled only by `caught_up`, so that no timer has a say in the merged order."""
         self.formats: list[str] = []
+        self.not_understood: dict[str, str] = {}
+        """What has been said of streams, by their names."""
+        self._is_trial = False
 
     @property
     def is_settled(self) -> bool:
@@ -83,7 +88,7 @@ class OpenStreams:
     def preview(self, key: StreamKey, chunks: Iterable[Chunk]) -> Iterator[Piece]:
         """What feeding these would give. Nothing is counted, and the stream stays where it is."""
         trial = OpenStreams(self._new_decoder, LineCounts())
-        trial._headers = self._headers
+        trial._headers, trial._is_trial = self._headers, True
         if frozen := self._frozen.get(key[1:]):
             trial._frozen[key[1:]] = frozen
         else:
@@ -237,7 +242,17 @@ class OpenStreams:
             self._note_first_record(stream, batches)
         parsed.batches = stream.unscored(batches)
         self._line_counts.add(parsed, stream.place)
+        stream.understanding.add(parsed)
+        if stream.understanding.lines >= ENOUGH_LINES or step in (Decoder.settle, Decoder.finish):
+            self._judge(stream, decoder.format_name)
         return parsed.batches
+
+    def _judge(self, stream: Stream, format_name: str | None) -> None:
+        name, said = stream.latest.stream, self.not_understood
+        problem = stream.understanding.problem(name, format_name)
+        if problem and not self._is_trial and name not in said and len(said) < _MAX_NOT_UNDERSTOOD:
+            said[name] = problem
+            log.warning("%s", problem)
 
     def _announce(self, chunk: Chunk, format_name: str) -> None:
         if format_name not in self.formats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
@@ -12,6 +12,7 @@ from streamdet._api.source import Chunk
 from streamdet._daemon.input.batches import sliced
 from streamdet._daemon.input.decoder import Decoder
 from streamdet._daemon.input.framing import MAX_LINE_BYTES
+from streamdet._daemon.input.understanding import Understanding
 
 log = logging.getLogger("streamdet")
 
@@ -40,6 +41,7 @@ class Stream:
     just_fed: bool = False
     fed_at: float | None = None
     """None while the decoder is settled."""
+    understanding: Understanding = field(default_factory=Understanding)
 
     def place(self, line: int) -> str:
         note = " (not counting the older lines passed over)" if self.has_gap else ""

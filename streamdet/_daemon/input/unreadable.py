@@ -37,11 +37,9 @@ def by_signature(stream: str, head: bytes) -> str | None:
 
 
 def by_first_line(stream: str, line: str) -> str | None:
-    """A sentence about a stream whose first line is really many, wraps another log, or heads a listing."""
+    """A sentence about a stream whose first line is really many, or heads a listing."""
     if re.match(r"Date (?:first seen|flow start)  ", line):
         return f"{stream} is nfdump's listing, which rounds its numbers; print it with `nfdump -o csv`."
-    if re.match(r'\{"log": ?".*", ?"stream": ?"std(?:out|err)"', line):
-        return f"{stream} is Docker's wrapping of a log; unwrap it with `jq -j .log {shlex.quote(stream)}`."
     if "\r" not in line.strip() or _CONTROL.search(line.encode()):
         return None
     return f"{stream} ends its lines with CR alone; convert it with `tr '\\r' '\\n' < {shlex.quote(stream)}`."
