@@ -11,6 +11,7 @@ from streamdet_plugins.messages.service_logins import VPN_CLIENT
 
 # How each program's lines begin, after any time.
 _STARTS = {
+    "firewall": rf"CEF: ?[01]\||date=[0-9-]{{10}},? ?time=|(?:[A-Z][A-Z_]+ )?[a-z_]+=.*{key_values.ENDS}",
     "haproxy": proxies.HAPROXY,
     "nginx": proxies.PROXY_MANAGER,
     "elb": f"(?:{proxies.BALANCER_TIME})?{proxies.BALANCER}",
@@ -28,7 +29,6 @@ _STARTS = {
     "routeros": r"firewall,(?:info|debug|warning) ",
     "asa": r"%(?:ASA|FTD|PIX)-[a-z-]*[0-9]-[0-9]{6}: ",
     "pan-os": f"{palo_alto.START}[A-Z]+,",
-    "firewall": rf"CEF: ?[01]\||date=[0-9-]{{10}},? ?time=|(?:[A-Z][A-Z_]+ )?[a-z_]+=.*{key_values.ENDS}",
 }
 _ANY = f"^(?:{'|'.join(_STARTS.values())})"
 

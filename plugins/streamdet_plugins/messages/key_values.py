@@ -67,15 +67,20 @@ class _Values:
     def __init__(self, text: pl.Series) -> None:
         self._text = text
 
-    def first(self, keys: str, value: str = r'"?([^ ",;]+)') -> pl.Series:
+    def first(self, keys: str, value: str | None = None) -> pl.Series:
         found, left = self._text.clear(len(self._text)), self._text
         for key in keys.split():
             if left.str.contains(f" {key}=", literal=True).any():
-                found = found.fill_null(left.str.extract(f" {key}={value}"))
+                found = found.fill_null(left.str.extract(f" {key}={value}") if value else _word(left, key))
                 if not found.has_nulls():
                     break
                 left = self._text.set(found.is_not_null(), None)
         return found
+
+
+def _word(text: pl.Series, key: str) -> pl.Series:
+    word = text.str.splitn(f" {key}=", 2).struct[1].str.splitn(" ", 2).struct[0].str.strip_chars('",;')
+    return word.set((word == "").fill_null(False), None)
 
 
 def _times(rows: pl.DataFrame, values: _Values) -> pl.Series:

@@ -49,7 +49,7 @@ class Wrapping:
         if re.match(_CRI, line):
             return cls("cri")
         found: dict[str, Any] = {".".join(path): value for path, value in leaves(load(line) or {})}
-        if found.keys() - {key for key in found if key.startswith("attrs.")} == {"log", "stream", "time"}:
+        if {key.partition(".")[0] for key in found} - {"attrs", "time"} == {"log", "stream"}:
             return cls("docker" if str(found["log"]).endswith("\n") else "shipper")
         inner = next((found[key] for key in _KEYS["shipper"] if isinstance(found.get(key), str)), None)
         # A shipper may have parsed the line itself, and then its fields are the log.

@@ -213,7 +213,6 @@ def test_a_zone_word_with_several_meanings_needs_the_zone():
         (b"conn.log".ljust(257, b"\0") + b"ustar  \0".ljust(255, b"\0") + b"#separator \\x09\n", "tar -xf"),
         (b"LPKSHHRH\0\0\0\0", "journalctl --file"),
         (b"PAR1\x15\x04", "Parquet"),
-        (json.dumps({"log": REQUEST, "stream": "stdout"}).encode() + b"\n", "jq -j .log"),
     ],
 )
 def test_a_wrapped_log_gets_the_way_to_unwrap_it(data, advice):

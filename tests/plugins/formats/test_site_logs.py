@@ -6,7 +6,8 @@ import pytest
 
 from bench import site_logs
 from bench.site_logs import ATTACKER, LOGS, OUTSIDER, Event, day
-from support.decoding import T0, collect, decode, decoder
+from streamdet.testing import check_message
+from support.decoding import BUILT_IN, T0, collect, decode, decoder
 
 HEAD = "2026-03-02T10:00:00Z gw "
 EVENT = Event(T0, "10.0.0.2")
@@ -83,6 +84,20 @@ def test_an_attack_is_put_down_to_its_host_and_nobody_else_is_urgent(name, cli, 
 )
 def test_a_message_means_what_its_maker_says(message, wanted):
     assert wanted.items() <= only(HEAD + message).items()
+
+
+@pytest.mark.parametrize(
+    ("parser", "log"),
+    [
+        ("pf", "pf"),
+        ("key_values", "fortigate"),
+        ("palo_alto", "palo_alto"),
+        ("squid", "squid"),
+        ("bind", "bind"),
+    ],
+)
+def test_torn_lines_raise_nothing(parser, log):
+    check_message(BUILT_IN.messages[parser], day(log, 2))
 
 
 def test_replies_join_their_queries_across_a_restart():
