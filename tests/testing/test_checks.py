@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import streamdet
+from bench.site_logs import day
 from streamdet._daemon.plugins.registry import Registry
 from streamdet.testing import check_detector, check_format, check_sink, check_source
 from support import windows
@@ -17,6 +18,7 @@ from support.waiting import LIMIT_S
 BUILT_IN = Registry.installed()
 CASES = Path(__file__).parents[1] / "cases"
 SAMPLES = {
+    **{"adguard": day("adguard", 5), "cowrie": day("cowrie_json", 5), "ulogd": day("ulogd", 5)},
     "zeek": (CASES / "zeek-header-change.log").read_text(),
     "zeek-json": (CASES / "zeek-json-variants.jsonl").read_text(),
     "eve": (CASES / "eve-mixed-types.jsonl").read_text(),
