@@ -145,7 +145,8 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
             (_UPLOAD_TO_HOST, pair_key, upload),
             (_LOGIN_ATTEMPTS, channel_key, call * is_login[row]),
         ):
-            if amount > 0:  # a flow that adds nothing is told by the fading count, which saves a look
+            # A flow that adds nothing is told by the fading count, which saves a look. Not so a scan's retry.
+            if amount > 0 or (failure and result in (_DEAD_ENDS, _DEAD_HOSTS_ON_PORT, _CLOSED_PORTS_ON_HOST)):
                 total, span_s = add_to_burst(bursts, mix(key, result), now, amount, out[row, result])
                 exact[result, 0, row], exact[result, 1, row] = total, span_s
 

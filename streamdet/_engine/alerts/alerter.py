@@ -1,10 +1,10 @@
 """From the findings of every kind of record to alerts, by one clock."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import attrgetter
 
 import numpy as np
@@ -79,14 +79,17 @@ class Alerter:
         """For one piece of input. Its findings and hits are taken in the order of their lines."""
         clock, changes = self._clock.advance(timeline.times), IncidentChanges()
         news: list[Finding | Hit] = [finding for gathered in evidence for finding in gathered.findings]
+        arrivals = deque[tuple[int, str, int]]()
         if self._group:  # otherwise each record stands alone
             news += [hit for one in hits for hit in one.hits if not self._is_muted(hit)]
-            self._count_arrivals(hits, timeline, clock)
+            arrivals += sorted(_arrivals(hits, timeline, clock))
         for line, of_line in groupby(sorted(news, key=attrgetter("line")), attrgetter("line")):
+            self._count_arrivals(arrivals, line)
             now = float(clock[np.searchsorted(timeline.lines, line)])
             changes.updates += self._what_is_due(now, clock, timeline, quiet=quiet)
             self.incidents.now = now
             changes.updates += filter(None, self._consider(list(of_line), quiet=quiet))
+        self._count_arrivals(arrivals, math.inf)
         if len(clock):
             changes.updates += self._what_is_due(float(clock[-1]), clock, timeline, quiet=quiet)
             self.incidents.now = float(clock[-1])
@@ -132,12 +135,9 @@ class Alerter:
             if one.alert.entity and self._group and not (update and update.muted):
                 self.cases.note(hit_of(one), now, was_told=bool(update and not update.held))
 
-    def _count_arrivals(self, hits: Sequence[Hits], timeline: Timeline, clock: np.ndarray) -> None:
-        """Ahead of the hits, which only ask about days that are over."""
-        for population, lines in (pair for one in hits for pair in one.arrivals.items() if len(pair[1])):
-            days = clock[np.searchsorted(timeline.lines, lines)] // DAY_S
-            for day, hosts in zip(*np.unique(days, return_counts=True), strict=True):
-                self.cases.rates.arrive(population, int(day), int(hosts))
+    def _count_arrivals(self, arrivals: deque[tuple[int, str, int]], up_to_line: float) -> None:
+        while arrivals and arrivals[0][0] <= up_to_line:
+            self.cases.rates.arrive(*arrivals.popleft()[1:])
 
     def _is_muted(self, hit: Hit) -> bool:
         return self.incidents.is_muted(alert_of_hit(hit), hit.fields)
@@ -152,6 +152,13 @@ class Alerter:
             "budget_used": budget.used(now) if budget else None,
             "held_for_digest": self.incidents.digest.waiting,
         }
+
+
+def _arrivals(hits: Sequence[Hits], timeline: Timeline, clock: np.ndarray) -> Iterator[tuple[int, str, int]]:
+    """The line, population and day of each host that is first seen in a day."""
+    for population, lines in (pair for one in hits for pair in one.arrivals.items()):
+        days = (clock[np.searchsorted(timeline.lines, lines)] // DAY_S).astype(np.int64)
+        yield from zip(lines.tolist(), repeat(population), days.tolist())
 
 
 def _offer_case(leaders: Leaders, host: str, weight: float, tell: Callable[[], Alert]) -> None:

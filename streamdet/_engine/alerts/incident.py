@@ -92,7 +92,9 @@ class Incident:
             if (peers <= _SPREAD and finding.victim) or peers >= _SPREAD * self.named_peers:
                 return True
         if CASE in (finding.kind, *self.by_kind):
-            return not self.stages.issuperset(finding.stages)
+            # The detectors find, moments later, what the signs have just told.
+            is_echo = finding.kind != CASE and now - self.told_at < _BREATH_S
+            return not (is_echo or self.stages.issuperset(finding.stages))
         return finding.kind not in self.by_kind
 
     def join(self, finding: Finding, now: float) -> None:

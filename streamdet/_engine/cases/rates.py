@@ -2,11 +2,11 @@
 
 Only days that are over count, and the worst no more than the next, so that an outbreak excuses nothing. The
 host in question is left out, and so is the one that shows the sign most, so that one infected host makes it
-usual for nobody.
+usual for nobody. On the first day, a large site's other hosts can already show that a weak sign is common.
 """
 
 import math
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +18,7 @@ _PRIOR_HOST_DAYS = 20.0  # what the prior is worth: a day of a small office
 _LEAST_SHARE_OF_PRIOR = 0.1  # a sign that has not come up yet may only be waiting for patch day
 _MAX_KEYS = 2048
 _A_FEW_HOSTS = 4
-_GRAVE_PRIOR = 1e-3
+_GRAVE_PRIOR, _COMMON_PRIOR = 1e-3, 1e-2
 
 
 @dataclass
@@ -31,11 +31,11 @@ class _Shown:
 
 class Rates:
     def __init__(self) -> None:
-        self._present: dict[str, Counter[int]] = {}
+        self._present = defaultdict[str, Counter[int]](Counter)
         self._shown: OrderedDict[str, _Shown] = OrderedDict()
 
-    def arrive(self, population: str, day: int, hosts: int) -> None:
-        self._present.setdefault(population, Counter())[day] += hosts
+    def arrive(self, population: str, day: int) -> None:
+        self._present[population][day] += 1
 
     def forget(self, today: int) -> None:
         for by_day in self._present.values():
@@ -58,12 +58,14 @@ class Rates:
         shown, present = self._shown.get(key_of(hit), _Shown()), self._present.get(hit.population, Counter())
         days = range(today - MEMORY_DAYS, today)
         left_out = [*own_days, *shown.regular_days * (shown.regular != hit.actor)]
+        if hit.prior >= _COMMON_PRIOR and not any(present[day] for day in days):
+            with_sign = max(shown.hosts_by_day[today] - left_out.count(today), 0)
+            return max(_blend(hit.prior, with_sign, present[today] - 1), hit.prior)
         *_, second, worst = by_day = sorted(shown.hosts_by_day[day] for day in days)
         outbreak = max(worst - max(second, _A_FEW_HOSTS), 0)
         with_sign = max(sum(by_day) - outbreak - sum(day in days for day in left_out), 0)
-        others = max(sum(max(present[day] - 1, 0) for day in days), with_sign)
-        rate = (_PRIOR_HOST_DAYS * hit.prior + with_sign) / (_PRIOR_HOST_DAYS + others)
-        return max(rate, _LEAST_SHARE_OF_PRIOR * hit.prior)
+        others = sum(max(present[day] - 1, 0) for day in days)
+        return max(_blend(hit.prior, with_sign, others), _LEAST_SHARE_OF_PRIOR * hit.prior)
 
     def state(self) -> dict[str, Any]:
         return {
@@ -75,9 +77,13 @@ class Rates:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._present = {name: Counter(dict(days)) for name, days in state["present"].items()}
+        self._present.update({name: Counter(dict(days)) for name, days in state["present"].items()})
         for key, days, regular, regular_days in state["shown"]:
             self._shown[key] = _Shown(Counter(dict(days)), regular, regular_days)
+
+
+def _blend(prior: float, with_sign: int, others: int) -> float:
+    return (_PRIOR_HOST_DAYS * prior + with_sign) / (_PRIOR_HOST_DAYS + max(others, with_sign))
 
 
 def key_of(hit: Hit) -> str:

@@ -36,7 +36,7 @@ def test_the_source_is_named_as_the_doer_whatever_the_entity_is(entity, who):
 @pytest.mark.parametrize(
     ("leading", "flows", "words"),
     [
-        (["closed_ports_on_host"], sweep(1), "1 closed port on 10.0.1.0 (usually"),
+        (["closed_ports_on_host"], sweep(1), "scanned 1 closed port on 10.0.1.0"),
         (["dead_ends"], sweep(1), "1 host or port without"),
         (["dead_hosts_on_port"], sweep(50, "", "icmp"), "50 hosts with icmp without"),
         (["dead_hosts_on_port"], sweep(50, "", ""), "50 hosts without"),
