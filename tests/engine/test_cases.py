@@ -119,9 +119,15 @@ def test_a_muted_peer_does_not_hide_another():
     assert PEER not in alert.summary
 
 
+def test_a_large_site_shows_on_its_first_day_that_a_weak_sign_is_common():
+    crowd = [(1 + n, "a", f"10.1.0.{n}") for n in range(200)]
+    assert alerts((0, "fetch"), (300, "a"))
+    assert not alerts((0, "fetch"), *crowd, (300, "a"))
+
+
 def test_cases_are_bounded_and_a_crowd_of_trifles_does_not_push_out_a_real_one(monkeypatch):
     monkeypatch.setattr("streamdet._engine.cases.cases._MAX_ENTRIES", 50)
     crowd = [(1 + n / 100, "a", f"10.1.{n // 250}.{n % 250}") for n in range(500)]
-    run = replay(log((0, "fetch"), *crowd, (60, "a")), engine())
+    run = replay(log((0, "fetch"), *crowd, (60, "b")), engine())
     assert [alert.entity for alert in run.alerts] == [HOST]
     assert sum(name.startswith("cases/host/") for name in run.engine.checkpoint().put) <= 50
