@@ -141,7 +141,7 @@ def balancer(e: Event) -> str:
 
 def squid(e: Event) -> str:
     return (
-        f"{e.at:.3f}     45 {e.src} TCP_MISS/{e.say(200, 404)} 900 GET http://www.example.com{e.path} - "
+        f"{e.at:.3f}     45 {e.src} TCP_MISS/{e.say(200, 404)} 900 GET http://{e.name}{e.path} - "
         f"HIER_DIRECT/{e.dst} text/html"
     )
 

@@ -9,9 +9,9 @@ from streamdet_plugins.messages import filterlog, key_values, palo_alto, proxies
 from streamdet_plugins.messages.resolvers import BIND_CLIENT
 from streamdet_plugins.messages.service_logins import VPN_CLIENT
 
-# How each program's lines begin, after any time.
+# How each program's lines begin, after any time. None may fit a host's name and a program's tag.
 _STARTS = {
-    "firewall": rf"CEF: ?[01]\||date=[0-9-]{{10}},? ?time=|(?:[A-Z][A-Z_]+ )?[a-z_]+=.*{key_values.ENDS}",
+    "firewall": rf"CEF: ?[01]\||date=[0-9-]{{10}},? ?time=|{key_values.BARE}",
     "haproxy": proxies.HAPROXY,
     "nginx": proxies.PROXY_MANAGER,
     "elb": f"(?:{proxies.BALANCER_TIME})?{proxies.BALANCER}",
@@ -21,9 +21,9 @@ _STARTS = {
     "dovecot": r"(?:imap|pop3|submission|managesieve)-login: ",
     "vsftpd": r"\[pid [0-9]+\] ",
     "exim": r"(?:[+-][0-9]{4} )?(?:\[[0-9]+\] )?(?:[^ ]+ authenticator failed for |(?:Start|End) queue run: "
-    r"|[0-9A-Za-z]{6}-[0-9A-Za-z]{6,11}-[0-9A-Za-z]{2,4} )",
-    "openvpn": rf"{VPN_CLIENT}(?:(?:[0-9.]{{7,15}}|\[[0-9a-f:.]+\]):[0-9]+ [A-Za-z\[]"
-    r"|[0-9a-f:]+ (?:TLS|VERIFY)[ :])",
+    r"|1[0-9A-Za-z]{5}-[0-9A-Za-z]{6,11}-[0-9A-Za-z]{2,4} (?:[<=*>-]{2} |Completed|H=|DKIM:))",
+    "openvpn": rf"{VPN_CLIENT}(?:(?:[0-9.]{{7,15}}|\[[0-9a-f:.]+\]):[0-9]+ "
+    r"(?:\[|peer info|[A-Z][A-Za-z_-]*[ :])|[0-9a-f:]+ (?:TLS|VERIFY)[ :])",
     "cowrie": r"\[(?:cowrie\.|[^\]]*(?:HoneyPot|CowrieTelnet)|(?:ssh|telnet),[0-9a-f]+,)",
     "filterlog": filterlog.MARK,
     "routeros": r"firewall,(?:info|debug|warning) ",

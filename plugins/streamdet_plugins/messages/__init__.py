@@ -23,7 +23,7 @@ from streamdet_plugins.messages.web_requests import WebRequests
 def streamdet_messages() -> list[type[streamdet.MessageParser]]:
     return [
         *(Dnsmasq, Unbound, Bind, Leases, EximLogins, VpnLogins, CowrieLogins),
-        *(Filterlog, Haproxy, ProxyManager, LoadBalancer, Squid),
-        *(Packets, Asides, CiscoAsa, PaloAlto, Mikrotik, KeyValues),
+        *(Filterlog, Packets, Asides, KeyValues, PaloAlto, Mikrotik),
+        *(Haproxy, ProxyManager, LoadBalancer, Squid, CiscoAsa),
         *(WebRequests, MailLogins, FtpLogins, Accounts, Logins),
     ]

@@ -164,6 +164,9 @@ class Decoder:
                 self._refuse(unreadable.by_first_line(self._stream, line))
             if line.strip():
                 self._sample.append(line)
+                # The first line may have been torn.
+                if len(self._sample) == 2 and not self._wrapping and load(self._sample[0]) is None:
+                    self._begin(line)
             if self._sample:
                 # Even a blank line costs memory to hold.
                 self._held_chars += max(len(line), 256)

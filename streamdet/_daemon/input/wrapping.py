@@ -21,12 +21,11 @@ _KEYS = {
     "shipper": ("message", "log"),
 }
 _TIMES = ("@timestamp", "time", "timestamp", "date")
-# Filebeat, Logstash, Vector and Fluent Bit.
+# Filebeat, Vector and Fluent Bit. Applications write Logstash's keys too, so those prove nothing.
 _SHIPPERS = {
     "@metadata.beat",
     "agent.type",
     "log.file.path",
-    "@version",
     "source_type",
     "kubernetes.pod_name",
 }

@@ -57,7 +57,7 @@ def test_an_attack_is_put_down_to_its_host_and_nobody_else_is_urgent(name, cli, 
             {"src": "2001:db8::2", "dst_port": 53, "failed": True},
         ),
         (
-            'id=firewall msg="a src=192.0.2.9 b" src=10.0.0.2:5000:X0 dst=192.0.2.1:53:X1 proto=udp/dns',
+            'id=Žofie msg="a src=192.0.2.9" src=10.0.0.2:5000:X0 dst=192.0.2.1:53:X1 proto=udp/dns',
             {"src": "10.0.0.2", "dst": "192.0.2.1", "dst_port": 53, "proto": "udp"},
         ),
         (
@@ -74,6 +74,10 @@ def test_an_attack_is_put_down_to_its_host_and_nobody_else_is_urgent(name, cli, 
             "exim[2]: a authenticator failed for ([10.0.0.9]) [192.0.2.1]: 535 Incorrect (set_id=[10.0.0.8])",
             {"entity": "192.0.2.1", "login": "bad_password"},
         ),
+        (site_logs.cef(EVENT).replace("CEF:", "CEF: "), {"src": "10.0.0.2", "dst_port": 443}),
+        (site_logs.asa(EVENT).removeprefix("<166>"), {"src": "10.0.0.2", "dst_port": 443}),
+        ("kernel: session denied src=10.0.0.2 dst=10.0.0.3 dpt=22", {"src": "10.0.0.2", "dst_port": 22}),
+        ("app: no such user a=b src=10.0.0.2 dst=10.0.0.3 here", {"entity": "gw"}),
         ("lb[2]: " + site_logs.haproxy(Event(T0, "2001:db8::1:2")), {"src": "2001:db8::1:2"}),
         ("lb[2]: " + site_logs.balancer(EVENT), {"src": "10.0.0.2", "name": "example.org", "path": "/"}),
         ("squid[2]: " + site_logs.squid(EVENT), {"src": "10.0.0.2", "dst": EVENT.dst}),
@@ -98,6 +102,11 @@ def test_a_message_means_what_its_maker_says(message, wanted):
 )
 def test_torn_lines_raise_nothing(parser, log):
     check_message(BUILT_IN.messages[parser], day(log, 2))
+
+
+@pytest.mark.parametrize("host", ["ubuntu-server-01", "10.0.0.1:514", "unbound", "fe80::1"])
+def test_a_hosts_name_is_not_taken_for_a_programs_own_log(host):
+    assert only(f"{EVENT.when()} {host} sshd[2]: Invalid user a from 192.0.2.1")["entity"] == "192.0.2.1"
 
 
 def test_replies_join_their_queries_across_a_restart():
@@ -131,6 +140,11 @@ def test_a_runtimes_split_line_is_joined():
         f"{EVENT.when()} stdout {part}\n" for part in (f"F {line}", f"P {line[:9]}", f"F {line[9:]}")
     )
     assert decode(text, cuts=range(0, len(text), 20)).column("src") == ["10.0.0.2"] * 2
+
+
+@pytest.mark.parametrize("name", ["docker", "filebeat"])
+def test_a_torn_first_line_does_not_hide_the_wrapper(name):
+    assert decode(day(name, 5)[-1000:]).kinds[-1] == LOGS[name][0]
 
 
 def test_a_wrapped_log_without_times_gets_the_wrappers():
