@@ -81,6 +81,7 @@ class Messages:
         self, roles: Roles, names: Sequence[str] = (), *, timezone: str = "UTC", sparse: bool = False
     ) -> None:
         self._roles, self._timezone, self._sparse = roles, timezone, sparse
+        self._roles_checked = False
         self._header = [*_HEADER, *names]
         parsers = list(_working(roles))
         self._names = list(dict.fromkeys([*self._header, *(n for one in parsers for n in one.reader.names)]))
@@ -99,7 +100,9 @@ class Messages:
 
     def add(self, parsed: Parsed, lines: Lines, cells: Cells, record: Record) -> None:
         """Accounts for each line in `parsed`. `cells` has the header's columns, and `record` builds one."""
-        check_roles(self._roles, self._names)
+        if not self._roles_checked:
+            check_roles(self._roles, self._names)
+            self._roles_checked = True
         cells = {name: column for name, column in cells.items() if name in self._used}
         cells["message"] = cells["message"].fill_null("")
         kinds = np.zeros(len(lines), np.int8)  # places in _OF_HOST

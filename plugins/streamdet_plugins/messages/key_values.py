@@ -102,7 +102,7 @@ def _first(text: pl.Series, keys: str, value: str | None = None) -> pl.Series:
 
 def _values(text: pl.Series) -> Cells:
     """Empty if no line has a source. One query does for lines that have the first name of each field."""
-    if not text.str.contains_any([f" {key}=" for key in _KEYS["src"].split()]).any():
+    if not any(text.str.contains(f" {key}=", literal=True).any() for key in _KEYS["src"].split()):
         return {}
     found = text.to_frame().select(**{name: _after(keys.split()[0]) for name, keys in _KEYS.items()})
     return {
