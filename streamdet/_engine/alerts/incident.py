@@ -12,7 +12,7 @@ from streamdet._engine.cases.telling import MAX_FINDINGS
 from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.figures import Figure
 from streamdet._engine.evidence.findings import CASE, Finding
-from streamdet._engine.evidence.severity import is_urgent, level, outbreak_check, strength
+from streamdet._engine.evidence.severity import GOT_IN, is_urgent, level, outbreak_check, strength
 from streamdet._text.amounts import rounded
 
 _PLAIN_FIELDS = (
@@ -77,7 +77,7 @@ class Incident:
         return len(self.hosts) > self.named_hosts and not self.is_poll
 
     def is_joiner(self, finding: Finding) -> bool:
-        return finding.likeness is not None and finding.actor != self.actor
+        return finding.actor != self.actor and (finding.likeness is not None or finding.actor in self.hosts)
 
     def would_be_news(self, finding: Finding, now: float) -> bool:
         severity = finding.alert.severity
@@ -89,12 +89,13 @@ class Incident:
             return has_spread and finding.actor not in self.hosts and not self.is_poll
         if self._has_new_peer(finding) and now - self.told_at >= _BREATH_S:
             peers = len(self.peers) + 1
-            if (peers <= _SPREAD and finding.victim) or peers >= _SPREAD * self.named_peers:
+            if (peers <= _SPREAD and finding.victim) or peers >= _SPREAD * max(self.named_peers, _SPREAD):
                 return True
         if CASE in (finding.kind, *self.by_kind):
             # The detectors find, moments later, what the signs have just told.
             is_echo = finding.kind != CASE and now - self.told_at < _BREATH_S
-            return not (is_echo or self.stages.issuperset(finding.stages))
+            new = set(finding.stages) - self.stages
+            return not is_echo and bool(new & GOT_IN if self.told == "critical" else new)
         return finding.kind not in self.by_kind
 
     def join(self, finding: Finding, now: float) -> None:

@@ -111,7 +111,7 @@ class Incidents:
     def _is_closed_to(self, incident: Incident, finding: Finding) -> bool:
         """A mute or an `ok` was given for what the host had done by then, and not for all that it may do."""
         if incident.opening.id in self.judged_ok:
-            return incident.would_be_news(finding, self.now)
+            return incident.would_be_news(finding, self.now) or not incident.stages >= set(finding.stages)
         is_other = finding.kind == CASE or finding.alert.behaviour != incident.opening.behaviour
         return is_other and self._is_muted(incident)
 

@@ -42,7 +42,7 @@ class Index:
     def of_others(self, finding: Finding, now: float) -> Incident | None:
         """That of another host, which has done the same."""
         one = self._open(("likeness", finding.likeness), now, SPECIALIST_MEMORY_S)
-        if one is None or finding.likeness is None or not one.stages.issuperset(finding.stages):
+        if one is None or finding.likeness is None or one.stages != set(finding.stages):
             return None
         return one if one.is_poll or now - one.heard_at <= CALM_S else None
 
@@ -50,6 +50,8 @@ class Index:
         if finding.episode in incident.counts or len(incident.counts) < _MAX_EPISODES_PER_INCIDENT:
             incident.counts[finding.episode] = finding.alert.count
             _remember(self._by_episode, finding.episode, incident)
+        if finding.kind == CASE:
+            _remember(self._by_topic, (CASE, finding.actor), incident)
         if incident.is_joiner(finding):
             return
         if moment := _moment(finding):
@@ -57,9 +59,7 @@ class Index:
         _remember(self._by_topic, finding.topic, incident)
         if finding.likeness and incident.told:
             _remember(self._by_topic, ("likeness", finding.likeness), incident)
-        if finding.kind == CASE:
-            _remember(self._by_topic, (CASE, finding.actor), incident)
-        elif finding.cumulative and finding.peer:
+        if finding.cumulative and finding.peer:
             _remember(self._by_topic, _channel(finding), incident)
             if incident not in (rhythms := self._rhythms(finding, incident.heard_at)) and None in rhythms:
                 _remember(self._by_topic, ("rhythm", finding.actor, rhythms.index(None)), incident)
