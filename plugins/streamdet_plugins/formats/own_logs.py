@@ -18,6 +18,7 @@ _STARTS = {
     "squid": proxies.SQUID,
     "unbound": r"unbound\[[0-9]+:[0-9a-f]+\] ",
     "named": rf"{BIND_CLIENT}[0-9a-fA-F.:]+#[0-9]",
+    "kea-dhcp4": r"(?:DEBUG|INFO|WARN|ERROR) +\[kea-dhcp4\.",
     "dovecot": r"(?:imap|pop3|submission|managesieve)-login: ",
     "vsftpd": r"\[pid [0-9]+\] ",
     "exim": r"(?:[+-][0-9]{4} )?(?:\[[0-9]+\] )?(?:[^ ]+ authenticator failed for |(?:Start|End) queue run: "

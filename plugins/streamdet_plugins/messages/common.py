@@ -14,6 +14,9 @@ PACKET_FIELDS = {name: name for name in (*ENDS, "bytes_out", "failed")} | {"byte
 _NUMBERS = ("src_port", "dst_port", "status", "bytes_out", "bytes_in", "packets", "duration")
 _ZONED = r"(?:Z|:[0-9.]+ ?[+-][0-9]{2}:?[0-9]{2})$|^[0-9.]+$"
 _PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "58": "icmp"}
+_SERVERS = r"^(?:nginx|apache|httpd|haproxy|elb|squid|dovecot|vsftpd|exim|openvpn|named|unbound|cowrie)"
+_REQUEST = r'[0-9]\] "'
+_NO_VERDICT = r"(?i)bypass|passw|disallow|not.?(?:allow|accept|permit)"
 
 
 class Parser(streamdet.MessageParser):
@@ -32,6 +35,18 @@ class Parser(streamdet.MessageParser):
 def local_time(rows: pl.DataFrame, written: pl.Series) -> pl.Series:
     """A time that names no zone gives way to a header's that does."""
     return written.set(rows["time"].str.contains(_ZONED).fill_null(False), None)
+
+
+def quotes_clients(rows: pl.DataFrame) -> pl.Series:
+    """Programs quote what their clients send, which could pose as a packet. Not all of them log a pid."""
+    is_program = rows["pid"].is_not_null() & ~rows["program"].is_in(["kernel", "ulogd"]).fill_null(False)
+    is_server = rows["program"].str.contains(_SERVERS).fill_null(False)
+    return is_program | is_server | rows["text"].str.contains(_REQUEST)
+
+
+def lets_through(prefixes: pl.Series, words: str) -> np.ndarray:
+    """Whether each rule's prefix has one of these words, and means it."""
+    return prefixes.str.replace_all(_NO_VERDICT, "").str.contains(words).to_numpy()
 
 
 def packet(cells: Cells, stopped: np.ndarray, continues: pl.Series) -> Cells:

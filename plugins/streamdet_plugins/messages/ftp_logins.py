@@ -18,6 +18,8 @@ class FtpLogins(LoginParser):
 
     name, program = "ftp_logins", ("vsftpd", "proftpd", "pure-ftpd")
     pattern: ClassVar = {
+        # vsftpd quotes commands and anonymous passwords after the address.
+        r': Client "[^"]*", .* LOGIN: Client "': {"login": "aside"},
         _VSFTPD.format("FAIL"): _FAILURE,
         _VSFTPD.format("OK"): _SUCCESS,
         rf"{_PROFTPD}(?: \(Login failed\)|: no such user found)": _FAILURE,

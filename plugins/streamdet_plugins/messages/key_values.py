@@ -25,7 +25,7 @@ BARE = rf"(?:[A-Za-z_]+=.* )?(?:{_SRC}.* {_DST}|{_DST}.* {_SRC})"
 """How a line of such pairs begins, if it has no header."""
 _QUOTED = r'"(?:[^"\\]|\\.)*"?'
 _NO_QUOTED_PAIR = r'^(?:[^"]|"[^"=\\]*")*$'
-_STOPPED = r"^(?:den[yi]|drop|block|reject|reset-|discard|refuse|prevent)"
+_STOPPED = r"^(?:den[yi]|drop|block|reject|reset-|discard|refuse|prevent|ip-conn)"
 # FortiGate's verdicts on a session, which has a line of its own.
 _NOT_TRAFFIC = r' type="?(?:utm|event|anomaly)\b| cat=(?:utm|event):'
 _LOGGERS = ("kernel", "ulogd", "firewall")

@@ -12,6 +12,8 @@ _USER = r"(?P<user>.*)"
 _SOURCE = r"(?P<src>[^ ]+)"
 _REPEATED = r"(?:message repeated (?P<repeats>[0-9]{1,6}) times: \[ ?)?"
 _ORIGIN = rf"from {_SOURCE}"
+# An FTP server puts the client's user name before the address, and sshd after it.
+_BEFORE_RHOST = r"(?: [^ ]+ [^ ]+ [^ ]+ tty=ftp .*|.*?)"
 _BY_KEY = (
     rf"^Accepted (?:publickey|hostbased|gssapi[^ ]*) for (?P<user>[^ ]+) {_ORIGIN} port [0-9]+",
     rf"^Pubkey auth succeeded for '(?P<user>[^']*)'.* {_ORIGIN}:[0-9]+$",
@@ -36,7 +38,7 @@ _PATTERNS = (
     ),
     (
         "pam_failure",
-        rf"^{_REPEATED}(?:pam_[a-z]+\([^ ]+\): )?authentication failure;.*? rhost={_SOURCE}?"
+        rf"^{_REPEATED}(?:pam_[a-z]+\([^ ]+\): )?authentication failure;{_BEFORE_RHOST} rhost={_SOURCE}?"
         r"(?: +user=(?P<user>[^ \]]+))?",
     ),
     # pam_unix fails for each user of a directory, which then accepts. sshd reports that login itself.

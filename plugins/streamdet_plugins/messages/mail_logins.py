@@ -12,7 +12,7 @@ _DOVECOT = r"^(?:imap|pop3|submission|managesieve)-login: (?:Info: )?"
 # The client chooses the user name, so it takes all that it can, and the address is the last one.
 _WHO = r"user=<(?P<user>.*)>, (?:method=[^ ]+, )?rip=(?P<src>[^ ,]+)"
 _PAM_FAILED = (
-    r"^pam_[a-z]+\(dovecot:auth\): authentication failure;.*? ruser=(?P<user>[^ ]*) rhost=(?P<src>[^ ]+)"
+    r"^pam_[a-z]+\(dovecot:auth\): authentication failure;.*? ruser=(?P<user>.*) rhost=(?P<src>[^ ]+)"
 )
 _SUCCESS, _FAILURE = ({"login": login, "credential": "saved"} for login in ("success", "bad_password"))
 

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from streamdet.parsing import extract, pl
 from streamdet_plugins.formats.common import Cells
-from streamdet_plugins.messages.common import ADDRESS, PACKET_FIELDS, Parser, only, packet
+from streamdet_plugins.messages.common import (
+    ADDRESS,
+    PACKET_FIELDS,
+    Parser,
+    lets_through,
+    only,
+    packet,
+    quotes_clients,
+)
 
 _END = rf"(?P<{{0}}>\[{ADDRESS}\]|[0-9.]+|{ADDRESS})(?::(?P<{{0}}_port>[0-9]+))?"
 _PACKET = rf"^(?P<proto>[^ ,]+)(?: \((?P<flags>[^)]*)\))?, {_END.format('src')}->{_END.format('dst')},"
@@ -25,7 +33,8 @@ class Mikrotik(Parser):
         cells["bytes_out"] = rest.str.splitn(" len ", 2).struct[1]
         # Without topics, the prefix or the chain stands where a program's name would.
         prefix = rows["program"].fill_null("") + " " + before.str.splitn(" out:", 2).struct[0]
-        stopped = ~prefix.str.replace(r"\bin:.*", "").str.contains(_LET_THROUGH).to_numpy()
+        stopped = ~lets_through(prefix.str.replace(r"\bin:.*", ""), _LET_THROUGH)
+        # Whatever becomes of this packet, its connection was answered.
+        stopped &= ~before.str.contains("connection-state:established", literal=True).to_numpy()
         cells = packet(cells, stopped, cells["flags"].str.contains("ACK|RST"))
-        # Programs, which have a pid, quote what their clients send, and that could pose as a packet.
-        return only(cells, rows["pid"].is_null() & rest.is_not_null())
+        return only(cells, ~quotes_clients(rows) & rest.is_not_null())

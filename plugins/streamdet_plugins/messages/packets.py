@@ -12,6 +12,7 @@ from streamdet.parsing import (
     read_value,
 )
 from streamdet_plugins.formats.common import REPLY_BYTES, Cells, turned
+from streamdet_plugins.messages.common import lets_through, only, quotes_clients
 
 MARK = r"IN=[^ ]* OUT=[^ ]* (?:[A-Z]+=[^ ]* )*SRC=[0-9a-fA-F.:]+ DST=[0-9a-fA-F.:]+ "
 _SOURCES = {
@@ -23,7 +24,7 @@ _SOURCES = {
 _ENDS = r"^(?P<SRC>[^ ]+) DST=(?P<DST>[^ ]+) (?:LEN=(?P<LEN>[0-9]+))?"
 _PORTS = r"^(?P<PROTO>[^ ]+)(?: SPT=(?P<SPT>[0-9]+) DPT=(?P<DPT>[0-9]+))?"
 # Rules are mostly logged for what they stop, so a packet was stopped unless its prefix says otherwise.
-_LET_THROUGH = r"(?i)allow|accept|audit|permit|pass|\-A\]"
+_LET_THROUGH = r"(?i)allow|accept|audit|permit|pass|-A(?:-[0-9]+)?\]"
 _MAX_WORDS = 64
 
 
@@ -35,10 +36,7 @@ class Packets(streamdet.MessageParser):
     fields = _SOURCES
 
     def read_many(self, rows: pl.DataFrame) -> Cells:
-        # Other programs quote what their clients send, which could pose as a packet.
-        is_logger = rows["pid"].is_null() | rows["program"].is_in(["kernel", "ulogd"]).fill_null(False)
-        cells = _read(rows["text"])
-        return cells if is_logger.all() else {name: one.set(~is_logger, None) for name, one in cells.items()}
+        return only(_read(rows["text"]), ~quotes_clients(rows))
 
     def record(self, text: str, columns: dict[str, str], header: dict[str, Any]) -> dict[str, Any]:
         """With the packet's fields, under the kernel's names."""
@@ -57,7 +55,7 @@ def _read(messages: pl.Series) -> Cells:
     ports, flags = extract(after_ends.str.splitn(" PROTO=", 2).struct[1], _PORTS)
     cells |= ports
     continues = flags.str.contains(" (?:ACK|RST) ").fill_null(False).to_numpy()
-    stopped = ~prefix.str.contains(_LET_THROUGH).to_numpy()
+    stopped = ~lets_through(prefix, _LET_THROUGH)
     # A late answer to a closed connection is stopped too, but is no attempt at one.
     reply = is_reply(cells["SPT"], cells["DPT"]) & (continues | ~stopped)
     # UFW writes AUDIT before its rules decide. If they stop the packet, a second line says so.

@@ -24,6 +24,7 @@ BALANCER = rf"[^ ]+ {_SOCKET} [^ ]+ (?:[0-9.-]+ ){{7}}\""
 BALANCER_TIME = r"(?:(?:https?|h2|grpcs?|wss?) )?[0-9-]{10}T[0-9:.]+Z "
 SQUID = rf"[0-9]{{10}}\.[0-9]{{3}} +[0-9-]+ {ADDRESS} [A-Z_]+/[0-9]{{3}} [0-9]+ "
 _FIELDS = ("time", "src", "name", "method", "path", "status", "bytes_in")
+_CAPTURED = r" [0-9]+/[0-9]+ \{([^}]*)\}(?: \{[^}]*\})?$"
 _HEADERS = {"host": "name", "user-agent": "agent", "referer": "referrer", "x-forwarded-for": "forwarded_for"}
 
 
@@ -39,13 +40,14 @@ class Haproxy(Parser):
         """The headers of `capture request header`, in their order. The log does not name them."""
 
     def read_many(self, rows: pl.DataFrame) -> Cells:
-        # HAProxy escapes the quotes in captured headers and in the request.
-        head, request, _ = rows["text"].str.splitn('"', 3).struct.unnest()
+        # HAProxy escapes the quotes in captured headers and in the request, but nothing in a cookie.
+        head, tail = rows["text"].str.splitn(' "', 2).struct.unnest()
         client, time, frontend, backend, _, status, size, rest = head.str.splitn(" ", 8).struct.unnest()
-        cells = request_cells(request)
+        cells = request_cells(tail.str.splitn('"', 2).struct[0])
         names = [name.lower() for name in self.options.captures]
         if places := {_HEADERS[name]: at for at, name in enumerate(names) if name in _HEADERS}:
-            cells |= picked(rest.str.extract(r"\{([^}]*)\}").str.split("|"), places)
+            forged = tail.str.contains('} "', literal=True).fill_null(False)
+            cells |= picked(rest.set(forged, None).str.extract(_CAPTURED).str.split("|"), places)
         return cells | {
             "time": local_time(rows, time.str.strip_chars("[]")),
             "src": without_port(client),

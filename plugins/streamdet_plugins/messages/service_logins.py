@@ -19,6 +19,8 @@ class EximLogins(LoginParser):
 
     name, program = "exim_logins", "exim*"
     pattern: ClassVar = {
+        # Either the greeting or the user name has forged one of the two addresses.
+        r" authenticator failed for .*: 535 .*: 535 ": {"login": "aside"},
         rf"{_EXIM_START}[^ ]+ authenticator failed for (?:H=)?{_EXIM_CLIENT}(?: [A-Za-z]+=[^ ]+)*: 535 [^(]*"
         r"(?:\(set_id=(?P<user>.*)\))?": {"login": "bad_password", "credential": "saved"},
         rf"{_EXIM_START}[^ ]+ <= [^ ]+ H={_EXIM_CLIENT}(?: [A-Za-z]+=[^ ]+)*? A=[^ :]+:(?P<user>[^ ]+)": {
@@ -33,6 +35,8 @@ class VpnLogins(LoginParser):
 
     name, program = "openvpn_logins", ("openvpn*", "ovpn-*")
     pattern: ClassVar = {
+        # A client's name, with spaces in it, stands before its address.
+        r"^[^ ]+ .*/(?:[a-z46-]+:)?(?:\[AF_INET6?\])?\[?[0-9a-fA-F.]*:[0-9a-fA-F.:\]]+ ": {"login": "aside"},
         rf"{_VPN}TLS Auth Error: Auth Username/Password verification failed": {"login": "bad_password"},
         rf"{_VPN}VERIFY ERROR: ": {"login": "refused_user"},
         # "Peer Connection Initiated" follows a failure too.

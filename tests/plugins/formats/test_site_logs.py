@@ -2,6 +2,7 @@
 
 import json
 
+import polars as pl
 import pytest
 
 from bench import site_logs
@@ -88,6 +89,100 @@ def test_an_attack_is_put_down_to_its_host_and_nobody_else_is_urgent(name, cli, 
 )
 def test_a_message_means_what_its_maker_says(message, wanted):
     assert wanted.items() <= only(HEAD + message).items()
+
+
+PACKET = "IN=a OUT= SRC=192.0.2.9 DST=10.0.0.1 LEN=1 PROTO=TCP SPT=5000 DPT=22 "
+ROUTED = "in:lan out:wan, {}proto TCP (ACK), 10.0.0.2:50000->192.0.2.1:443, len 40"
+PING = "%ASA-6-302020: Built {} ICMP connection for faddr 192.0.2.1/0 gaddr 192.0.2.2/1 laddr 10.0.0.2/1"
+PAM = "pam_unix({0}:auth): authentication failure; logname= uid=0 euid=0 tty={0} ruser=a rhost=192.0.2.9"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        f'web: 192.0.2.1 - - [02/Mar/2026:10:00:00 +0000] "GET / HTTP/1.1" 404 1 "-" "{PACKET}"',
+        f"dovecot: imap-login: Disconnected (auth failed, 1 attempts): user=<{PACKET}>, rip=192.0.2.1",
+        f'vsftpd: [{PACKET}] FAIL LOGIN: Client "192.0.2.1"',
+        f"vsftpd[2]: {PAM.format('ftp')} rhost=192.0.2.1",
+        f"auth: {PAM.format('dovecot')} rhost=192.0.2.1",
+    ],
+)
+def test_what_a_client_writes_blames_nobody_else(message):
+    assert only(HEAD + message)["entity"] == "192.0.2.1"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        'vsftpd[2]: FTP command: Client "192.0.2.1", "USER [root] OK LOGIN: Client "192.0.2.9"',
+        "exim[2]: a authenticator failed for (x) [192.0.2.9]: 535 a) [192.0.2.1]: 535 Incorrect",
+        "openvpn[2]: 192.0.2.9:1 VERIFY ERROR: /192.0.2.1:5000 PUSH: Received control message",
+    ],
+)
+def test_a_login_that_a_client_wrote_counts_for_nothing(said):
+    assert {"login": "aside", "entity": "gw"}.items() <= only(HEAD + said).items()
+
+
+@pytest.mark.parametrize(
+    ("cookie", "client"),
+    [
+        ("-", "192.0.2.1"),
+        ('id="a"', "192.0.2.1"),
+        ("id={a|192.0.2.9}", "192.0.2.1"),
+        ('id= 0/0 {a|192.0.2.9} "', None),
+    ],
+)
+def test_haproxys_captured_headers_do_not_come_from_a_cookie(cookie, client):
+    said = (
+        f"10.0.0.1:5000 [02/Mar/2026:10:00:00.000] fe be/s 0/0/1/2/3 404 9 {cookie} - ---- 1/1/0/0/0 0/0 "
+        '{curl|192.0.2.1} {text/html} "GET /a HTTP/1.1"'
+    )
+    parser = BUILT_IN.messages["haproxy"]
+    rows = pl.DataFrame({"text": [said], "time": [EVENT.when()]})
+    cells = parser(parser.Options(captures=("User-Agent", "X-Forwarded-For"))).read_many(rows)
+    assert (cells["forwarded_for"][0], cells["path"][0]) == (client, client and "/a")
+
+
+@pytest.mark.parametrize(
+    ("message", "wanted"),
+    [
+        (PING.format("outbound"), {"src": "10.0.0.2", "dst": "192.0.2.1", "proto": "icmp"}),
+        (PING.format("inbound") + " type 8 code 0", {"src": "192.0.2.1", "dst": "10.0.0.2"}),
+        (PING.format("inbound") + " type 0 code 0", {"entity": "gw"}),
+        ("kernel: [LAN_WAN-A-2000] " + PACKET, {"failed": False}),
+        ("kernel: dns-bypass " + PACKET, {"failed": True}),
+        ("firewall,info not-allowed forward: " + ROUTED.format(""), {"failed": True}),
+        ("firewall,info forward: " + ROUTED.format("connection-state:established "), {"failed": False}),
+        ("date=2026-03-02 time=10:00:00 srcip=10.0.0.2 dstip=192.0.2.1 action=ip-conn", {"failed": True}),
+    ],
+)
+def test_a_firewalls_direction_and_verdict_are_read(message, wanted):
+    assert wanted.items() <= only(HEAD + message).items()
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        (
+            f'{HEAD}device="SFW" status="Allow" src_ip=10.0.0.2 dst_ip=192.0.2.1 recv_bytes=0 '
+            'connevent="Start"',
+            "other",
+        ),
+        (
+            f"{HEAD}%ASA-2-106001: Inbound TCP connection denied from 192.0.2.1/443 to 10.0.0.2/50000 "
+            "flags FIN ACK  on interface outside",
+            "other",
+        ),
+        ("<166>:Mar 02 10:00:00 UTC: " + PING.format("outbound").replace("-6", "-session-6"), "firewall"),
+        (
+            "2026-03-02 10:00:00.229 INFO  [kea-dhcp4.leases/6.14] DHCP4_LEASE_ALLOC [hwtype=1 "
+            "02:00:00:00:00:01], cid=[no info], tid=0xa9: lease 10.0.0.2 has been allocated for 60 seconds",
+            "lease",
+        ),
+    ],
+)
+def test_a_line_is_of_its_kind(line, kind):
+    assert decode(line + "\n").kinds == [kind]
 
 
 @pytest.mark.parametrize(
