@@ -30,7 +30,7 @@ def on_a_terminal(arguments, pattern, no_color=""):
 def test_a_terminal_gets_coloured_alerts_above_a_status_line(scan_log):
     watch = ["watch", scan_log, "--from-start", "--detector", "scan"]
     shown = on_a_terminal(watch, rb"scanned.*watching \| [\d,]+ records \| [^|]+ \| \d+ alert")
-    assert f"\x1b[1m{synthetic.SCANNER}\x1b[0m" in shown
+    assert f"\x1b[1m{synthetic.SCANNER} (inside)\x1b[0m" in shown
 
 
 def test_no_color_is_respected():

@@ -56,6 +56,7 @@ LOGINS = {
         said(*(line for n in range(30) for line in (failed(f"u{n}"), failed(f"u{n}"), accepted(f"u{n}")))),
         set(),
     ),
+    "a name with its domain": (said(*[failed("ana"), accepted("ana@example.org")] * 20), set()),
     "a stale password": (said(accepted("ana"), *[failed("ana")] * 50, gap_s=60), set()),
     "a known account, fast": (said(accepted("ana"), *[failed("ana")] * 40, gap_s=1), {BAD}),
     "its own login excuses no other": (said(*[failed(), accepted("ana")] * 10), {BAD}),
@@ -134,6 +135,12 @@ REQUESTS = {
 def test_ten_probes_or_refused_logins_within_an_hour_make_an_offender(name):
     log, expected = REQUESTS[name]
     assert offenders(log) == expected
+
+
+def test_a_file_manager_may_look_for_its_hidden_files():
+    line = BAD + ' - ana [02/Mar/2026:08:00:00 +0000] "PROPFIND /dav/{} HTTP/1.1" {} 1 "-" "WebDAVFS/3"'
+    asked = (pair for n in range(20) for pair in ((n, 207), (f"._{n}", 404), (f"{n}/.DS_Store", 404)))
+    assert offenders(logs.text(line.format(*pair) for pair in asked)) == set()
 
 
 def test_ordinary_visitors_and_users_are_no_offenders():

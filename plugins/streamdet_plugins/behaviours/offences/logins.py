@@ -29,7 +29,8 @@ class LoginFailures(streamdet.Offence):
         if (outcomes == NOTHING).all():
             return np.zeros(len(records))
         actor, is_sure = records.tracked(Actors).key, (self.offender(records) != "").to_numpy()
-        user = records.text("user").str.to_lowercase()
+        # PAM and the server that asks it may differ over an account's domain.
+        user = records.text("user").str.to_lowercase().str.replace(r"(.)@.*", "$1")
         account, is_named = records.key(actor, user), (user != "").to_numpy()
         succeeded = is_sure & (outcomes == SUCCESS)
         times = times * (is_sure & (outcomes != NOTHING) & ~succeeded)

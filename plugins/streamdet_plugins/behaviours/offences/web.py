@@ -46,6 +46,9 @@ class Probes(_WebOffence):
     def measure(self, records: streamdet.Records) -> np.ndarray:
         visit, client, file = records.tracked(Visits), records.tracked(Clients), records.tracked(Answers).file
         status, is_own = records.number("status"), ~file.str.contains(FOR_EVERYONE).to_numpy()
+        # A file manager looks for its own hidden files in every folder that it opens.
+        is_user = ~records.text("user").is_in(["", "-"]) | (records.text("method") == "PROPFIND")
+        is_own = is_own & ~(is_user.to_numpy() & (client.served > 0))
         is_missing = visit.is_missing & is_own
         is_crawler = records.matches("agent", _CRAWLER)
         is_secret = file.str.contains(PRIVATE).to_numpy() & is_own & (is_missing | np.isin(status, _MOVED))
