@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from bench.soak import Log, pieces, resident_mb
@@ -61,7 +62,9 @@ def restart(folder: Path) -> dict[str, object]:
     latest = float(piece.splitlines()[-1].split(b"\t")[0])
     for turn in range(1, 8):
         source = f"10.8.0.{turn}"
-        log.append(synthetic.zeek_rows(synthetic.port_scan(latest + 100 * turn, src=source)).encode())
+        scan = synthetic.port_scan(latest + 100 * turn, src=source)
+        # Each has its own target, or they would be one outbreak.
+        log.append(synthetic.zeek_rows([replace(flow, dst=f"10.7.0.{turn}") for flow in scan]).encode())
         began = time.monotonic()
         with watching(folder, *flags) as process:
             next(line for line in process.stdout if json.loads(line)["entity"] == source)

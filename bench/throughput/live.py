@@ -105,7 +105,8 @@ def _marker(number: int) -> str:
 def _marked(line: str, number: int) -> str:
     """A terabyte from a new inside host, at the time of one of RITA's lines."""
     node, moment, *_ = line.split("\t")
-    flow = f"C1 {_marker(number)} 40000 203.0.113.9 443 tcp - 60.0 {10**12} 900 SF T F 0 ShADF 9 9 9 9 -"
+    peer = _marker(number).replace("10.9.", "198.18.")  # its own, or they would be one outbreak
+    flow = f"C1 {_marker(number)} 40000 {peer} 443 tcp - 60.0 {10**12} 900 SF T F 0 ShADF 9 9 9 9 -"
     return "\t".join([node, moment, *flow.split()]) + "\n"
 
 

@@ -52,7 +52,7 @@ def test_a_kill_in_mid_merge_loses_and_repeats_nothing(daemon, cli, logs, tmp_pa
     assert 0 < good == learned < len(ROWS) / 2
 
     alerts = cli(*arguments, "--once").rows
-    assert alerts[-1]["hosts"] == ["10.9.0.1", "10.9.0.2", "10.9.0.3"]
+    assert list(dict.fromkeys(alert["entity"] for alert in alerts)) == ["10.9.0.1", "10.9.0.2", "10.9.0.3"]
     assert counts(state) == (RECORDS, RECORDS, 2)
     assert status(state)["skipped"] == 2 * HEADER.count(b"\n")
 

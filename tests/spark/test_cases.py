@@ -55,10 +55,11 @@ def plugin(tmp_path):
 def files():
     """Two signs for each of three hosts: in two logs, under two entities, and in either order."""
     fetches = [
-        (START + at, "10.0.9.1", who, "/tool") for at, who in zip((1001, 2061, 3001), HOSTS, strict=False)
+        (START + at, f"10.0.9.{who[-1]}", who, "/tool")
+        for at, who in zip((1001, 2061, 3001), HOSTS, strict=False)
     ]
     hellos = [
-        (START + at, who, "10.0.9.1", "odd.example")
+        (START + at, who, f"10.0.9.{who[-1]}", "odd.example")
         for at, who in zip((1061, 2001, 3061), HOSTS, strict=False)
     ]
     return http_log(*fetches), ssl_log(*hellos)

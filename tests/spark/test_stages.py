@@ -103,14 +103,16 @@ def test_a_micro_batch_that_runs_again_gives_the_same_alerts_and_state(logs):
 
 
 def test_shards_share_one_budget(logs):
-    scanners = [f"10.0.2.{number}" for number in range(1, 17)]
     flows = synthetic.ordinary(hours=1, hosts=15, start=synthetic.START + 3600)
-    for place, scanner in enumerate(scanners):
-        flows += synthetic.port_scan(synthetic.START + 4000 + 150 * place, src=scanner, ports=40)
+    flows += [
+        synthetic.Flow(
+            synthetic.START + 4000 + 150 * n, f"10.0.2.{n}", f"203.0.113.{n}", 443, 60, 2 * 10**9, 10**9
+        )
+        for n in range(1, 17)
+    ]
     stages = Stages(job_of(shards=4, budget="2/day"))
     stages.alerts(logs[0])
-    spent = len(stages.alerts(synthetic.zeek_log(flows)))
-    assert 1 <= spent <= 3
+    assert [alert.behaviour for alert in stages.alerts(synthetic.zeek_log(flows))] == ["upload"] * 2
 
 
 def test_history_is_learned_from_and_raises_nothing(logs):

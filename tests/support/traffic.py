@@ -1,6 +1,7 @@
 """Zeek lines for tests of a running `watch`, and what its state directory says of them."""
 
 import time
+from dataclasses import replace
 
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import START
@@ -16,9 +17,10 @@ SCAN_ROWS = 200
 
 
 def scan_from(source, after_s=0):
-    """A port scan that comes after `USUAL`."""
+    """A port scan that comes after `USUAL`. Each source has its own target, or they would be an outbreak."""
     flows = synthetic.port_scan(START + 7200 + after_s, src=source, ports=SCAN_ROWS)
-    return synthetic.zeek_rows(flows).encode()
+    target = f"10.0.7.{source.rpartition('.')[2]}"
+    return synthetic.zeek_rows([replace(flow, dst=target) for flow in flows]).encode()
 
 
 def status(state):

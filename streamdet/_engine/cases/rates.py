@@ -17,7 +17,7 @@ MEMORY_DAYS = 30
 _PRIOR_HOST_DAYS = 20.0  # what the prior is worth: a day of a small office
 _LEAST_SHARE_OF_PRIOR = 0.1  # a sign that has not come up yet may only be waiting for patch day
 _MAX_KEYS = 2048
-_A_FEW_HOSTS = 4
+_A_FEW_HOSTS, _LARGE_SITE = 4, 50
 _GRAVE_PRIOR, _COMMON_PRIOR = 1e-3, 1e-2
 
 
@@ -58,7 +58,8 @@ class Rates:
         shown, present = self._shown.get(key_of(hit), _Shown()), self._present.get(hit.population, Counter())
         days = range(today - MEMORY_DAYS, today)
         left_out = [*own_days, *shown.regular_days * (shown.regular != hit.actor)]
-        if hit.prior >= _COMMON_PRIOR and not any(present[day] for day in days):
+        is_first_day = not any(present[day] for day in days)
+        if hit.prior >= _COMMON_PRIOR and is_first_day and present[today] >= _LARGE_SITE:
             with_sign = max(shown.hosts_by_day[today] - left_out.count(today), 0)
             return max(_blend(hit.prior, with_sign, present[today] - 1), hit.prior)
         *_, second, worst = by_day = sorted(shown.hosts_by_day[day] for day in days)

@@ -1,5 +1,8 @@
 """Looking for a way in: calls that fail, and calls that reach one inside host after another."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 import streamdet
@@ -20,6 +23,10 @@ _MISSES = 40
 
 class _Discovery(FlowBehaviour):
     stage, technique = "discovery", "T1046"
+
+    def needs_company(self, record: Mapping[str, Any]) -> bool:
+        """Where nothing ever fails, a few misses are rare, but no scan."""
+        return bool(record[self.name] <= A_FEW)
 
 
 class DeadHostsOnPort(_Discovery, HostsOnPort):
