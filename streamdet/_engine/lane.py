@@ -31,7 +31,6 @@ from streamdet._engine.models.window import Draw, Window
 from streamdet._engine.settings import Plugins, Settings
 from streamdet.counting._table import Saved
 
-# How long even a replay, or the first fit of a live stream, waits for a fit that may have hung.
 _MAX_RUN_ROWS = 8192
 
 _log = logging.getLogger("streamdet")

@@ -53,8 +53,7 @@ def reach(cells: pl.Series, path: Path) -> pl.Series:
 
 def as_text(cells: pl.Series) -> pl.Series:
     """Like `text_of`, for cells in which a list is still JSON."""
-    is_list = cells.str.starts_with("[")
-    if not is_list.any():
+    if cells.null_count() == len(cells) or not (is_list := cells.str.starts_with("[")).any():
         return cells
     plain = cells.str.contains(_PLAIN_STRINGS).fill_null(False)
     joined = cells.str.strip_prefix('["').str.strip_suffix('"]').str.replace_all('", ?"', ",")

@@ -19,6 +19,8 @@ COMMON_PORTS = (
 SPARE_WEB_PORTS = (8000, 8080, 8443)
 _A_FEW_PORTS = 8
 _LARGE_PING = 200
+# Zeek's letters for a handshake and data both ways, with no gap or bad checksum.
+_WHOLE = "^ShA[^gGcC]*(?:D[^gGcC]*d|d[^gGcC]*D)[^gGcC]*$"
 # Telnet, RPC, NetBIOS, SMB and IRC.
 _PORTS_THAT_SHOULD_STAY_INSIDE = (23, 135, 139, 445, 6667)
 # What the sensor found, and the ports that belong to something else.
@@ -84,9 +86,12 @@ class UnknownProtocol(ChannelSign):
         if not (on_web_port := np.isin(records.number("dst_port"), (80, 443)) & is_answered(records)).any():
             return np.zeros(len(records))
         service = records.text("service")
-        # Zeek's letters for a handshake and data both ways, with no gap or bad checksum.
-        is_whole = records.matches("history", "^ShA[^gGcC]*(?:D[^gGcC]*d|d[^gGcC]*D)[^gGcC]*$")
-        is_unknown = ((service == "").to_numpy() & is_whole) | (service == "failed").to_numpy()  # EVE's
+        at, is_unknown = (
+            np.flatnonzero(on_web_port & (service == "").to_numpy()),
+            np.zeros(len(records), bool),
+        )
+        is_unknown[at] = records.text("history").gather(at).str.contains(_WHOLE).to_numpy()
+        is_unknown |= (service == "failed").to_numpy()  # EVE's
         # A capture without payloads has no protocols at all.
         is_known = on_web_port & ~service.is_in(("", "failed")).to_numpy()
         known = self.recognised.add(records, records.key("src"), is_known)
