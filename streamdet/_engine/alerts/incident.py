@@ -30,9 +30,8 @@ _PLAIN_FIELDS = (
 )
 _MAX_HOSTS, _MAX_PEERS = 4096, 256
 _BREATH_S = 600.0  # what happens within this is one move
-_SPREAD = (
-    3  # an outbreak speaks for each host up to this many, and then each time that they grow so many times
-)
+# An outbreak speaks for each host up to this many, and then each time that they grow so many times.
+_SPREAD = 3
 
 
 @dataclass(eq=False)

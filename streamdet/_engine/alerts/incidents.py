@@ -8,7 +8,6 @@ incident all the same.
 import math
 from collections import deque
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from typing import Any
 
 from streamdet._api.alert import Alert
@@ -79,10 +78,10 @@ class Incidents:
         if self._group:
             self._keep(incident, finding)
         alert = incident.alert_for(finding, spoken=spoken)
-        update = IncidentUpdate(
-            alert.incident, alert, spoken, muted, finding.fields, finding.example, finding.line
+        held = incident.held_at is not None
+        return IncidentUpdate(
+            alert.incident, alert, spoken, muted, finding.fields, finding.example, finding.line, held
         )
-        return replace(update, held=incident.held_at is not None)
 
     def grow(self, episode: Hashable, records: int, kind: str, figures: dict[str, Figure]) -> Incident | None:
         """Note an episode's size and figures. Returns its incident, if it has one."""
@@ -117,8 +116,8 @@ class Incidents:
 
     def _admits(self, finding: Finding, incident: Incident | None) -> bool:
         alert = finding.alert
-        is_urgent_ = is_urgent(alert.severity) or bool(incident and is_urgent(incident.severity))
-        if self._budget is None or (is_urgent_ and self._group):
+        must_go = is_urgent(alert.severity) or bool(incident and is_urgent(incident.severity))
+        if self._budget is None or (must_go and self._group):
             return True
         is_low = alert.severity == "low" and self._group
         return self._budget.admit(alert.evidence, self.now, is_low=is_low, cumulative=finding.cumulative)

@@ -14,6 +14,7 @@ from streamdet._engine.checkpoint.store import as_key
 from streamdet._engine.evidence.episodes import CALM_S, SPECIALIST_MEMORY_S
 from streamdet._engine.evidence.findings import CASE, Finding
 from streamdet._engine.evidence.severity import is_urgent
+from streamdet._engine.recent import remember
 
 _MAX_KEYS = 20_000
 _MAX_EPISODES_PER_INCIDENT = 64
@@ -49,20 +50,20 @@ class Index:
     def add(self, incident: Incident, finding: Finding) -> None:
         if finding.episode in incident.counts or len(incident.counts) < _MAX_EPISODES_PER_INCIDENT:
             incident.counts[finding.episode] = finding.alert.count
-            _remember(self._by_episode, finding.episode, incident)
+            remember(self._by_episode, finding.episode, incident, _MAX_KEYS)
         if finding.kind == CASE:
-            _remember(self._by_topic, (CASE, finding.actor), incident)
+            remember(self._by_topic, (CASE, finding.actor), incident, _MAX_KEYS)
         if incident.is_joiner(finding):
             return
         if moment := _moment(finding):
-            _remember(self._by_moment, moment, incident)
-        _remember(self._by_topic, finding.topic, incident)
+            remember(self._by_moment, moment, incident, _MAX_KEYS)
+        remember(self._by_topic, finding.topic, incident, _MAX_KEYS)
         if finding.likeness and incident.told:
-            _remember(self._by_topic, ("likeness", finding.likeness), incident)
+            remember(self._by_topic, ("likeness", finding.likeness), incident, _MAX_KEYS)
         if finding.cumulative and finding.peer:
-            _remember(self._by_topic, _channel(finding), incident)
+            remember(self._by_topic, _channel(finding), incident, _MAX_KEYS)
             if incident not in (rhythms := self._rhythms(finding, incident.heard_at)) and None in rhythms:
-                _remember(self._by_topic, ("rhythm", finding.actor, rhythms.index(None)), incident)
+                remember(self._by_topic, ("rhythm", finding.actor, rhythms.index(None)), incident, _MAX_KEYS)
 
     def state(self, now: float) -> list[Any]:
         """The incidents that could still go on, each with the keys that lead to it."""
@@ -124,10 +125,3 @@ def _moment(finding: Finding, step: int = 0) -> Hashable:
     """By the record's own time, as one log may lag behind another."""
     time = finding.alert.time
     return (finding.actor, time // _MOMENT_S + step) if finding.actor and time is not None else None
-
-
-def _remember(index: OrderedDict[Hashable, Incident], key: Hashable, incident: Incident) -> None:
-    index[key] = incident
-    index.move_to_end(key)
-    if len(index) > _MAX_KEYS:
-        index.popitem(last=False)

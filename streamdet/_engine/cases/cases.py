@@ -71,12 +71,14 @@ class Cases:
         if (case := self._cases.get(hit.actor)) is None:
             return None
         entries = self._unexcused(case)
-        if total_of(channels_of(entries, now))[0] >= self._bar - MAX_CHANGE:
-            entries = [one for one in entries if not is_muted(one.hit)]  # a mute may be newer than they are
-        untold, counted = total_of(channels_of((one for one in entries if not one.was_told), now))
-        weight, channels = untold, counted
+        weight, channels = total_of(channels_of(entries, now))
+        if weight >= self._bar - MAX_CHANGE:
+            heard = [one for one in entries if not is_muted(one.hit)]  # a mute may be newer than they are
+            if len(heard) < len(entries):
+                entries, (weight, channels) = heard, total_of(channels_of(heard, now))
+        untold, counted = weight, channels
         if any(one.was_told for one in entries):
-            weight, channels = total_of(channels_of(entries, now))
+            untold, counted = total_of(channels_of((one for one in entries if not one.was_told), now))
         if not any(entry is one for entry in added for channel in counted for one in channel.entries):
             return None
         ranks = {"signs": shown_rank(weight)}
@@ -125,11 +127,13 @@ class Cases:
             if entry.hit.behaviour != own.behaviour
         ]
         findings = findings_of([Entry(own, 0, now, now), *others][:MAX_FINDINGS])
-        grade, entry = finding.alert.severity, Entry(own, -math.log10(own.prior), now, now)
-        weight, channels = total_of(channels_of([entry, *entries], now))
+        grade = finding.alert.severity
         # Signs that have become a habit add nothing, and what is critical the case tells for itself.
-        if grade == "medium" and finding.stages and weight >= BAR and signs_weight >= BAR / 2:
-            grade = min(severity_of(channels, weight), "high", key=level)
+        if grade == "medium" and finding.stages and signs_weight >= BAR / 2:
+            entry = Entry(own, -math.log10(own.prior), now, now)
+            weight, channels = total_of(channels_of([entry, *entries], now))
+            if weight >= BAR:
+                grade = min(severity_of(channels, weight), "high", key=level)
         if finding.cumulative and finding.alert.side == "inside":
             grade = max(grade, of_rhythm(finding.alert.evidence, signs_weight), key=level)
         return replace(finding, alert=replace(finding.alert, findings=findings, grade=grade))

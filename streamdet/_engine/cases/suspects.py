@@ -8,6 +8,7 @@ from typing import Any
 
 from streamdet._engine.cases.case import DAY_S
 from streamdet._engine.features.hits import Hit
+from streamdet._engine.recent import remember
 
 _MAX_PEERS = 256
 _STAGES = ("delivery", "control")
@@ -21,10 +22,7 @@ class SuspectPeers:
         """Only the first host's signs mark a peer, so that an outbreak cannot keep itself going."""
         key = hit.sign, hit.peer
         if hit.peer and hit.stage in _STAGES and not self.covers(hit, now):
-            self._marked[key] = hit.actor, now
-            self._marked.move_to_end(key)
-            if len(self._marked) > _MAX_PEERS:
-                self._marked.popitem(last=False)
+            remember(self._marked, key, (hit.actor, now), _MAX_PEERS)
 
     def covers(self, hit: Hit, now: float) -> bool:
         """Whether another host's case was led by this sign with this peer, within a day."""

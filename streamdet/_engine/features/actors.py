@@ -14,6 +14,7 @@ import polars as pl
 
 from streamdet._api.records import Records, Tracker
 from streamdet._engine.features.sides import outside_networks
+from streamdet._engine.recent import remember
 from streamdet.counting._keys import Text
 from streamdet.counting._table import Saved
 
@@ -59,10 +60,15 @@ class Devices(Saved):
             if held and held.device == own:
                 continue
             actor = self._actors.pop(own, None) or (own if held else address)
-            _remember(self._actors, own, actor)
+            remember(self._actors, own, actor, _MAX_REMEMBERED)
             if not is_lease and self._is_router(own, time):
                 actor = address
-            _remember(self._holders, address, _Holder(own, actor, position, held.actor if held else address))
+            remember(
+                self._holders,
+                address,
+                _Holder(own, actor, position, held.actor if held else address),
+                _MAX_REMEMBERED,
+            )
             self._has_moved |= actor != address
 
     def actor(self, address: str) -> str:
@@ -125,10 +131,3 @@ class Actors(Tracker[None]):
         if (networks := outside_networks(sources, records.from_inside)).any():
             actors = (pl.Series(networks).cast(pl.String) + "/64").zip_with(pl.Series(networks > 0), actors)
         return actors
-
-
-def _remember(table: OrderedDict[str, Any], key: str, value: Any) -> None:
-    table[key] = value
-    table.move_to_end(key)
-    if len(table) > _MAX_REMEMBERED:
-        table.popitem(last=False)
