@@ -72,8 +72,12 @@ ALERTING = [
     ),
     _flag("min_severity", str, "LEVEL", "Send only alerts this severe: low, medium, high or critical."),
 ]
-STATE = [_flag("state", str, "DIR", "Keep incidents there, and heed its verdicts and mutes.")]
+STATE = [
+    _flag("state", str, "DIR", "Keep incidents and hosts there, and heed its verdicts and mutes."),
+    _flag("geoip", list[str], "FILE", "A MaxMind-format file of addresses' owners or countries. Repeats."),
+]
 SERVICE = [_flag("metrics", str, "HOST:PORT", "Serve Prometheus /metrics and /healthz there.")]
+WEB = [_flag("web", str, "HOST:PORT", "Serve the live page there, such as 127.0.0.1:8480.")]
 SPARK = [
     _flag(
         "spark",

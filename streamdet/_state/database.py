@@ -32,7 +32,7 @@ class Database:
         self._path = directory / name
         address = f"{self._path.absolute().as_uri()}?mode=rw"
         with self._explaining():
-            self._connection = sqlite3.connect(address, _BUSY_S, uri=True, isolation_level=None)
+            self._connection = sqlite3.connect(address, timeout=_BUSY_S, uri=True, isolation_level=None)
         self._connection.row_factory = sqlite3.Row
         self._inode = self._path.stat().st_ino
 

@@ -20,6 +20,8 @@ from streamdet._daemon.config.units import parse_budget, parse_listening_address
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._engine.settings import Choice, Plugins, Settings, Span
 from streamdet._state.database import state_path
+from streamdet._state.hosts.own_names import parse_names
+from streamdet._state.hosts.owners import check_file
 from streamdet._text.durations import DAY_S, parse_duration
 from streamdet._text.suggest import suggest
 from streamdet.methods._fusion_names import FUSIONS
@@ -59,6 +61,10 @@ def _readable(file: str) -> str:
     except OSError as error:
         raise ValueError(f"cannot be read: {error.strerror}") from None
     return str(path)
+
+
+def _maxmind(file: str) -> str:
+    return check_file(_readable(file))
 
 
 def _is_on(choice: Choice[Behaviour]) -> bool:
@@ -102,11 +108,15 @@ class Config(pydantic.BaseModel):
     sink: Annotated[tuple[str | dict[str, Any], ...], PlainValidator(_sinks)] = ("-",)
     min_severity: Severity = "low"
     metrics: Annotated[tuple[str, int], PlainValidator(parse_listening_address)] | None = None
+    web: Annotated[tuple[str, int], PlainValidator(parse_listening_address)] | None = None
+    names: Annotated[dict[str, str], PlainValidator(parse_names)] = Field(default_factory=dict)
+    geoip: Annotated[tuple[Annotated[str, AfterValidator(_maxmind)], ...], BeforeValidator(_listed)] = ()
     plugin: _Names = ()
     quiet: bool = False
     state: Annotated[Path, BeforeValidator(state_path)] | None = None
     keep_for: Annotated[float, PlainValidator(parse_duration)] = 90.0 * DAY_S
     keep_incidents: int = Field(5000, ge=1, le=1_000_000)
+    keep_hosts_for: Annotated[float, PlainValidator(parse_duration)] = 30.0 * DAY_S
     spark: str | None = None
     shards: int = Field(1, ge=1, le=4096)
     spark_batch_bytes: int = Field(256 << 20, ge=1)
