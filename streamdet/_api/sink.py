@@ -26,7 +26,7 @@ class _QueueOptions(Options):
     behaviour: Behaviours = Field((), description="Only alerts of these behaviours")
     side: Sides = Field((), description="Only alerts about inside, or outside, hosts")
     network: Networks = Field((), description="Only alerts about hosts in these networks")
-    queue_size: int = Field(10_000, ge=1, le=1_000_000, description="The most alerts that may wait")
+    queue_size: int = Field(10_000, ge=1, le=1_000_000, description="The most alerts kept while it fails")
     patience_s: float = Field(30, ge=0, description="How long a finished run goes on retrying")
 
 
@@ -39,7 +39,7 @@ class Sink(Component):
     repeat_s: float | None = None
     """Send an incident's alert again this often, for as long as the incident grows."""
     local: ClassVar[bool] = False
-    """A pipe or a file: a slow reader is waited for without limit, and a finished run does not retry."""
+    """A pipe or a file: as the only sink it sets the run's pace, and a finished run does not retry."""
     takes_offences: ClassVar[bool] = False
     """It is sent each `Offence`, in the form of an alert about the offender, and no other alerts."""
 

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import logging
+import signal
+import subprocess
+import sys
+from contextlib import suppress
 from typing import Any
 
+from pydantic import Field
+
 import streamdet
-from streamdet_plugins.sinks import text
+from streamdet_plugins.sinks import notify_process, text
 
 _PREFIX = "apprise+"
 _TYPES = {"low": "info", "medium": "warning", "high": "failure", "critical": "failure"}
@@ -20,6 +27,10 @@ class Apprise(streamdet.Sink):
 
     name = "apprise"
 
+    class Options(streamdet.Options):
+        # Longer than for other sinks: one address may name several recipients, and Apprise paces them.
+        timeout_s: float = Field(30, gt=0, le=3600, description="For one try")
+
     def __init__(self, spec: str, options: Any = None) -> None:
         super().__init__(spec, options)
         try:
@@ -28,8 +39,8 @@ class Apprise(streamdet.Sink):
             raise streamdet.UsageError("this needs Apprise: pip install 'streamdet[apprise]'.") from None
         # Its messages quote parts of the address, and any part may be a token.
         logging.getLogger("apprise").disabled = True
-        self._service = apprise.Apprise()
-        if not self._service.add(spec.removeprefix(_PREFIX)):
+        self._process: subprocess.Popen[bytes] | None = None
+        if not apprise.Apprise().add(spec.removeprefix(_PREFIX)):
             raise streamdet.UsageError("Apprise does not understand its address; see `apprise --details`.")
 
     @classmethod
@@ -38,9 +49,42 @@ class Apprise(streamdet.Sink):
 
     def send(self, alert: streamdet.Alert) -> None:
         title, *lines = map(_inert, [text.title(alert), *text.details(alert)])
-        body, kind = "\n".join(lines), _TYPES[alert.severity]
-        if not self._service.notify(body, f"streamdet: {title}", notify_type=kind, body_format="text"):
+        message = {
+            "title": f"streamdet: {title}",
+            "body": "\n".join(lines),
+            "notify_type": _TYPES[alert.severity],
+            "body_format": "text",
+        }
+        if not self._ask(json.dumps([self.spec.removeprefix(_PREFIX), self.options.timeout_s, message])):
             raise streamdet.DeliveryError("Apprise could not deliver; try the address with `apprise -vv`")
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            with suppress(BrokenPipeError), process:
+                process.kill()
+
+    def _ask(self, request: str) -> bool:
+        # Its stderr could quote the address. In its own session, Ctrl-C lets it finish.
+        process = self._process = self._process or subprocess.Popen(
+            [sys.executable, "-P", notify_process.__file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert process.stdin is not None
+        assert process.stdout is not None
+        with suppress(BrokenPipeError):
+            process.stdin.write(f"{request}\n".encode())
+            process.stdin.flush()
+        if answer := process.stdout.readline():
+            return answer == b"1\n"
+        status = process.wait()
+        self.close()
+        if status == -signal.SIGALRM:
+            raise streamdet.DeliveryError(f"timed out: it took over {self.options.timeout_s:g} s")
+        return False
 
 
 def _inert(line: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import Field
 
 import streamdet
+from streamdet_plugins.sinks.deadline import Deadline
 from streamdet_plugins.sinks.encodings import Encoding, encode
 from streamdet_plugins.sinks.network import NetworkOptions, address, tls_context, unreachable
 from streamdet_plugins.sinks.schemas import timestamp
@@ -35,9 +36,10 @@ class Syslog(streamdet.Sink):
     def __init__(self, spec: str, options: Any = None) -> None:
         super().__init__(spec, options)
         url = address(spec, "syslog+udp://HOST:514")
-        self._scheme, self._host, self._port = url.scheme, url.hostname, url.port or _PORTS[url.scheme]
+        self._scheme, self._host, self._port = url.scheme, url.hostname or "", url.port or _PORTS[url.scheme]
         self._max_bytes = self.options.max_bytes or (2048 if self._scheme == "syslog+udp" else 8000)
         self._connection: socket.socket | None = None
+        self._deadline = Deadline(self.options.timeout_s)
 
     @classmethod
     def accepts(cls, spec: str) -> bool:
@@ -50,10 +52,14 @@ class Syslog(streamdet.Sink):
     def send(self, alert: streamdet.Alert) -> None:
         message = self._message(alert)
         try:
-            if self._scheme == "syslog+udp":
-                self._send_datagram(message)
-            else:
-                self._connected().sendall(b"%d %s" % (len(message), message))
+            with self._deadline:
+                if self._scheme == "syslog+udp":
+                    self._send_datagram(message)
+                else:
+                    self._connected().sendall(b"%d %s" % (len(message), message))
+        except streamdet.DeliveryError:
+            self.close()
+            raise
         except OSError as error:
             self.close()
             raise unreachable(error) from None
@@ -85,19 +91,19 @@ class Syslog(streamdet.Sink):
         return message[: self._max_bytes].decode(errors="ignore").encode()
 
     def _send_datagram(self, message: bytes) -> None:
-        found = socket.getaddrinfo(self._host, self._port, type=socket.SOCK_DGRAM)
+        found = self._deadline.look_up(self._host, self._port, socket.SOCK_DGRAM)
         family, *_, peer = min(found, key=lambda entry: entry[0] != socket.AF_INET)
         with socket.socket(family, socket.SOCK_DGRAM) as sender:
-            sender.sendto(message, peer)
+            self._deadline.guard(sender).sendto(message, peer)
 
     def _connected(self) -> socket.socket:
         if self._connection and _has_hung_up(self._connection):
             self.close()  # a write would seem to succeed, and be lost
-        if not self._connection:
-            self._connection = socket.create_connection((self._host, self._port), self.options.timeout_s)
-            if self._tls:
-                self._connection = self._tls.wrap_socket(self._connection, server_hostname=self._host)
-        self._connection.settimeout(self.options.timeout_s)
+        if self._connection:
+            return self._deadline.guard(self._connection)
+        self._connection = self._deadline.connect((self._host, self._port))
+        if self._tls:
+            self._connection = self._tls.wrap_socket(self._connection, server_hostname=self._host)
         return self._connection
 
 

@@ -48,7 +48,7 @@ class Outputs:
         *,
         keep_local: bool = True,
     ) -> None:
-        """Without `keep_local`, what stdout or a file has not taken is not kept for the next run."""
+        """Without `keep_local` it is a replay, and what stdout or a file has not taken is not kept."""
         self._secrets = Secrets()
         self._destinations = destinations(config, registry, self._secrets)
         self._outbox: Outbox | None = None
@@ -63,7 +63,11 @@ class Outputs:
         self._unsettled: OrderedDict[int, None] = OrderedDict()
         """The numbers of the alerts that are staged or queued, lowest first."""
         self._settling = threading.Lock()
-        self.queues = [SinkQueue(one, self._secrets.redact, self._settler(one)) for one in self._destinations]
+        is_live, is_alone = keep_local and not config.once, len(self._destinations) == 1
+        self.queues = [
+            SinkQueue(one, self._secrets.redact, self._settler(one), is_live=is_live, is_alone=is_alone)
+            for one in self._destinations
+        ]
         self._staged: dict[SinkQueue, list[QueuedAlert]] = {}
         self._open_incidents: OrderedDict[tuple[SinkQueue, str], tuple[Alert, float]] = OrderedDict()
         self._has_finished = False
@@ -110,7 +114,7 @@ class Outputs:
                     self._stage_for(queue, offence, pack(offence))
 
     def send(self, alerts: Iterable[Alert] = ()) -> None:
-        """Queue what was staged, and these alerts. Waits while the queue of a working sink is full."""
+        """Queue what was staged, and these alerts."""
         self._stage(alerts)
         if self._staged and self._outbox:
             self._outbox.save(now=True)
@@ -126,6 +130,7 @@ class Outputs:
         for queue in self.queues:
             if queue.reader_left:
                 raise BrokenPipeError
+            queue.warn_if_hung()
             queue.destination.sink.check()
 
     def has_settled(self, number: int) -> bool:

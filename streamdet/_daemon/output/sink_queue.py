@@ -1,7 +1,7 @@
 """One sink's queue, and the thread that empties it in order.
 
-A full queue holds up the run while its sink is merely slow. Once the sink is failing, the oldest alerts
-make way instead, so that a dead sink stalls no other.
+Alerts for a slow sink pile up, to a limit in bytes, while the run goes on. Those of a failing sink are cut
+to its `queue_size`, oldest first. `_must_wait` has the few cases in which the run waits instead.
 """
 
 from __future__ import annotations
@@ -27,7 +27,9 @@ _MAX_QUEUE_BYTES = 32 << 20
 _FIRST_WAIT_S = 0.5
 _LONGEST_WAIT_S = 60.0
 _LONGEST_RETRY_AFTER_S = 3600.0
-_HUNG_S = 60.0
+_HUNG_S = 30.0
+# A sink that takes this share of a full queue in this time is only catching up with a burst.
+_BRISK_SHARE, _BRISK_S = 0.05, 1.0
 _REMINDER_S = 300.0
 _TICK_S = 0.1
 _MAX_PROBLEM_CHARS = 300
@@ -50,9 +52,18 @@ def describe(error: BaseException) -> str:
 
 class SinkQueue:
     def __init__(
-        self, destination: Destination, redact: Callable[[str], str], settle: Callable[[int], None]
+        self,
+        destination: Destination,
+        redact: Callable[[str], str],
+        settle: Callable[[int], None],
+        *,
+        is_live: bool,
+        is_alone: bool,
     ) -> None:
         """`settle` is told, on any thread, the number of each alert that needs no more keeping."""
+        self._is_live = is_live
+        self._sets_the_pace = is_alone and destination.sink.local
+        self._is_behind = self._was_hung = False
         self.destination = destination
         self.counts: Counter[str] = Counter(delivered=0, refused=0, dropped=0)
         self.failures = 0
@@ -78,7 +89,22 @@ class SinkQueue:
 
     @property
     def is_failing(self) -> bool:
-        return self._failing_since is not None or self._is_hung() or bool(self.upkeep.problem)
+        return self._failing_since is not None or bool(self.hang or self.upkeep.problem)
+
+    @property
+    def hang(self) -> str:
+        """Says so, if the sink is long overdue. Only a live run minds a pipe that is not being read."""
+        since, limit_s = self._sending_since, _HUNG_S + getattr(self._sink.options, "timeout_s", 0)
+        if since is None or time.monotonic() - since <= limit_s or (self._sink.local and not self._is_live):
+            return ""
+        return f"sink {self.destination.label} has not returned for over {limit_s:g} s"
+
+    def warn_if_hung(self) -> None:
+        with self._changed:
+            if (hang := self.hang) and not self._was_hung:
+                self._was_hung = True
+                self.failures += 1
+                log.warning("%s; it counts as failing until it does", hang)
 
     def start(self, left_over: Iterable[QueuedAlert] = ()) -> None:
         self._queue.extend(left_over)
@@ -88,12 +114,7 @@ class SinkQueue:
     def put(self, alerts: Iterable[QueuedAlert]) -> None:
         with self._changed:
             for queued in alerts:
-                while self._is_full():
-                    if self._failing_since is not None or self._is_hung() or self.reader_left:
-                        self._drop_oldest()
-                    else:
-                        self._changed.notify_all()
-                        self._changed.wait(_TICK_S)
+                self._make_room()
                 self._queue.append(queued)
                 self._bytes += queued.size
             self._changed.notify_all()
@@ -113,6 +134,7 @@ class SinkQueue:
         with self._changed:
             while self.waiting and time.monotonic() < deadline and not self._is_hopeless(began):
                 self._changed.wait(_TICK_S)
+            self.warn_if_hung()
             self.upkeep.ask()
             self._changed.notify_all()
             while self.upkeep.is_asked and time.monotonic() < deadline and not self._is_hung():
@@ -125,13 +147,34 @@ class SinkQueue:
             self._changed.notify_all()
         self._thread.join(_TICK_S if is_busy else 1)
 
+    def _make_room(self) -> None:
+        if self._is_live and self._is_full() and not (self._is_behind or self._has_failed()):
+            self._changed.notify_all()
+            enough = self._bytes * (1 - _BRISK_SHARE)
+            self._is_behind = not self._changed.wait_for(lambda: self._bytes <= enough, _BRISK_S)
+        while self._is_full():
+            if self._must_wait():
+                self.warn_if_hung()
+                self._changed.notify_all()
+                self._changed.wait(_TICK_S)
+            else:
+                self._drop_oldest()
+
+    def _must_wait(self) -> bool:
+        """Finished files can wait, and so can a run whose only output is a pipe or a file."""
+        return (self._sets_the_pace or not self._is_live) and not self._has_failed()
+
     def _is_full(self) -> bool:
-        return len(self._queue) >= self._sink.options.queue_size or self._bytes >= _MAX_QUEUE_BYTES
+        is_counted = self._sets_the_pace or self._has_failed()
+        return self._bytes >= _MAX_QUEUE_BYTES or (
+            is_counted and len(self._queue) >= self._sink.options.queue_size
+        )
+
+    def _has_failed(self) -> bool:
+        return self._failing_since is not None or self._is_hung() or self.reader_left
 
     def _is_hung(self) -> bool:
-        since = self._sending_since
-        limit_s = _HUNG_S + getattr(self._sink.options, "timeout_s", 0)
-        return since is not None and not self._sink.local and time.monotonic() - since > limit_s
+        return not self._sink.local and bool(self.hang)
 
     def _is_hopeless(self, began: float) -> bool:
         if self.reader_left or self._is_hung():
@@ -178,7 +221,7 @@ class SinkQueue:
 
     def _await_turn(self) -> Callable[[], None] | None:
         with self._changed:
-            self._sending_since = None
+            self._sending_since, self._was_hung = None, False
             self._changed.notify_all()
             while not (self._stopping or self.reader_left):
                 if self.upkeep.is_due:
@@ -203,7 +246,9 @@ class SinkQueue:
                 self._settle(queued.number)
             self.counts[result] += len(self._in_hand)
             recovered = self._failing_since is not None and result == "delivered"
-            self._in_hand, self._failing_since, self._has_dropped = [], None, False
+            self._in_hand, self._failing_since = [], None
+            self._is_behind &= self._bytes > _MAX_QUEUE_BYTES / 2
+            self._has_dropped &= self._is_behind
             self._wait_s, self._retry_at, self._remind_at = _FIRST_WAIT_S, 0.0, 0.0
         if recovered:
             log.info("sink %s is taking alerts again", self.destination.label)
@@ -242,3 +287,5 @@ class SinkQueue:
                 self._failed_at, self._asked_until = now, now + asked_s
                 self._retry_at = max(self._asked_until, now + self._wait_s * random.uniform(0.5, 1))
                 self._wait_s = min(2 * self._wait_s, _LONGEST_WAIT_S)
+                while len(self._queue) > self._sink.options.queue_size:
+                    self._drop_oldest()

@@ -1,5 +1,6 @@
 import json
 import logging
+import os
 import signal
 import threading
 from types import SimpleNamespace
@@ -80,21 +81,43 @@ def test_a_dead_sink_drops_its_oldest_alerts_and_stalls_no_other(outputs, receiv
     assert ids(dead) == [IDS[0], *IDS[-5:]]
 
 
-def test_a_slow_sink_holds_up_the_run_and_loses_nothing(outputs, receiver):
+def test_a_slow_sink_holds_up_nothing_and_loses_nothing(outputs, receiver):
     go = threading.Event()
-    server = receiver(lambda body: go.wait(LIMIT_S) and 200)
-    with outputs(f"{server.url}#queue_size=5") as opened:
-        sending = threading.Thread(target=opened.send, args=[ALERTS])
-        sending.start()
-        wait_for(lambda: opened.queues[0].waiting == 6)
-        assert sending.is_alive()
+    slow, quick = receiver(lambda body: go.wait(LIMIT_S) and 200), receiver()
+    with outputs(f"{slow.url}#queue_size=5&timeout_s={LIMIT_S}", quick.url) as opened:
+        opened.send(ALERTS)
+        wait_for(lambda: ids(quick) == IDS)
+        assert opened.queues[0].waiting == len(ALERTS)
         go.set()
-        sending.join()
+        opened.finish()
+    assert ids(slow) == IDS
+
+
+def test_past_the_limit_in_bytes_a_live_run_drops_for_a_blocked_pipe_alone(outputs, tmp_path, monkeypatch):
+    monkeypatch.setattr(sink_queue, "_MAX_QUEUE_BYTES", 100_000)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    many = [alert(f"b{number:03}", record={"text": "x" * 5000}) for number in range(200)]
+    with (
+        os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)),
+        outputs(str(pipe), str(tmp_path / "alerts")) as opened,
+    ):
+        opened.send(many)
+        blocked, file = opened.queues
+        wait_for(lambda: file.counts["delivered"] == len(many))
+        assert blocked.counts["dropped"] > 100
+
+
+def test_past_the_limit_in_bytes_a_run_over_finished_files_waits(outputs, receiver, monkeypatch):
+    monkeypatch.setattr(sink_queue, "_MAX_QUEUE_BYTES", 1)
+    monkeypatch.setattr(sink_queue, "_BRISK_S", 0)
+    server = receiver()
+    with outputs(server.url, once=True) as opened:
+        opened.send(ALERTS)
         opened.finish()
     assert ids(server) == IDS
 
 
-def test_a_sink_that_hangs_is_given_up(outputs, receiver, monkeypatch):
+def test_a_sink_that_hangs_is_named_and_given_up(outputs, receiver, monkeypatch, caplog):
     monkeypatch.setattr(sink_queue, "_HUNG_S", -10)
     go = threading.Event()
     with outputs(receiver(lambda body: go.wait(LIMIT_S) and 200).url) as opened:
@@ -102,6 +125,7 @@ def test_a_sink_that_hangs_is_given_up(outputs, receiver, monkeypatch):
         with pytest.raises(Failure, match=r"2 alerts not delivered \(it is still busy"):
             opened.finish()
     go.set()
+    assert "sink webhook has not returned" in caplog.text
 
 
 def test_each_sink_has_its_own_minimum_severity(outputs, receiver):
