@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from streamdet._state import incidents, lock, mutes, outbox, traffic
+from streamdet._state import hangs, incidents, lock, mutes, outbox, traffic
 from streamdet._state.database import Database
 from streamdet._text.moments import rfc3339
 
@@ -29,6 +29,7 @@ def read_status(database: Database, now: float) -> dict[str, Any]:
         "progress": run.get("progress"),
         "unread_bytes": run.get("unread_bytes"),
         **run.get("engine", {"kinds": {}}),
+        "hangs": hangs.read(database.directory),
         "incidents": incidents.totals(database),
         "mutes": len(mutes.active(database, now)),
         "undelivered": outbox.counts(database),

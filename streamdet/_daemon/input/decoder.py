@@ -4,6 +4,7 @@
 # otherwise the size of a read could change the verdict.
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from types import MappingProxyType
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Format, Parsed, Rejection, Roles
 from streamdet._api.options import Options
+from streamdet._daemon.hangs.watchdog import Hung
 from streamdet._daemon.input import unreadable
 from streamdet._daemon.input.framing import Block, Framer
 from streamdet._daemon.input.wrapping import Wrapping
@@ -182,9 +184,13 @@ class Decoder:
 
     def _best_for(self, sample: list[str]) -> tuple[str, float]:
         for name, options in self._options.items():
-            if name in self._formats and self._formats[name](options, roles=self._roles).claims(sample):
-                return name, 1.0
-        scores = ((name, format_.recognise(sample)) for name, format_ in self._formats.items())
+            with suppress(Hung):
+                if name in self._formats and self._formats[name](options, roles=self._roles).claims(sample):
+                    return name, 1.0
+        scores = []
+        for name, format_ in self._formats.items():
+            with suppress(Hung):
+                scores.append((name, format_.recognise(sample)))
         return max(scores, key=lambda score: score[1], default=("", 0.0))
 
     def _decide(self, name: str, confidence: float) -> None:

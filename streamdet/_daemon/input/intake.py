@@ -18,6 +18,7 @@ from streamdet._api.errors import UsageError
 from streamdet._api.source import Chunk, Source
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.config.secrets import with_secrets
+from streamdet._daemon.hangs.watchdog import watchdog
 from streamdet._daemon.input.catch_up import CatchUp
 from streamdet._daemon.input.decoder_setup import new_decoder
 from streamdet._daemon.input.line_counts import LineCounts
@@ -94,6 +95,7 @@ class Intake:
         if sum(map(len, files)) > 1:
             for_now = self._is_resumable and not self.follows
             self._catch_up = CatchUp(self._sources, files, self.streams, for_now=for_now)
+        self._opened.enter_context(watchdog)
         self._parser = threading.Thread(target=self._parse, name="parser", daemon=True)
         self._parser.start()
         return self
@@ -114,6 +116,8 @@ class Intake:
             try:
                 piece, wait_s = self._pieces.get(timeout=wait_s), _TICK_S
             except queue.Empty:
+                if watchdog.deadlock and not self.follows:
+                    raise Failure(f"{watchdog.deadlock}.") from None
                 piece, wait_s = Piece([], backlog=self._has_backlog), _IDLE_TICK_S
             if piece is None:
                 break
@@ -202,6 +206,6 @@ class Intake:
 
     def _fail(self, error: Exception, what: str) -> None:
         self._error = self._error or (
-            error if isinstance(error, UsageError) else Failure(f"{what} failed: {error!r}")
+            error if isinstance(error, UsageError | Failure) else Failure(f"{what} failed: {error!r}")
         )
         self.stop()

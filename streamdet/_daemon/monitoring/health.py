@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from streamdet._daemon.hangs.watchdog import Hang
 from streamdet._text.amounts import counted, length_of_time
 
 STALLED_S = 180.0  # longer than the engine waits for a fit
@@ -37,13 +38,16 @@ class Health:
     engine: dict[str, Any] = field(default_factory=dict)
     alerts: dict[str, int] = field(default_factory=dict)
     sinks: dict[str, SinkHealth] = field(default_factory=dict)
+    hangs: tuple[Hang, ...] = ()
 
     @property
     def age_s(self) -> float:
         return time.monotonic() - self.taken
 
     def condition(self) -> str:
-        return "starting" if not self.is_ready else "stalled" if self.age_s > STALLED_S else "ok"
+        if any(hang.is_blocking for hang in self.hangs) or (self.is_ready and self.age_s > STALLED_S):
+            return "stalled"
+        return "ok" if self.is_ready else "starting"
 
     def line(self) -> str:
         """For the terminal and `systemctl status`. Trouble comes first, as the end may be cut off."""
@@ -65,6 +69,7 @@ class Health:
         rejected = sum(self.rejected.values())
         parts = [
             state,
+            *(hang.text for hang in self.hangs),
             *failing,
             counted(self.good, "record"),
             f"none for {length_of_time(quiet_s)}" if quiet_s >= 10 else f"{self.per_second:,.0f}/s",

@@ -24,6 +24,7 @@ class HealthCollector(Collector):
         health = self._latest()
         yield _gauge("build_info", "Always 1.", {self._version: 1}, "version")
         yield _gauge("loop_idle_seconds", "Time since the scoring loop last came round.", health.age_s)
+        yield _gauge("hung_plugins", "Plugins that hang, or were set aside for it.", len(health.hangs))
         yield from _input(health)
         yield from _detection(health)
         count, seconds = self._refits.finished

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import logging
 import socket
 import threading
@@ -18,6 +19,7 @@ from streamdet._api.errors import UsageError
 from streamdet._daemon.fit_threads import FitThreads
 from streamdet._daemon.monitoring.health import Health
 from streamdet._daemon.monitoring.metrics import HealthCollector
+from streamdet._daemon.process import Failure
 
 log = logging.getLogger("streamdet")
 
@@ -60,8 +62,9 @@ class _Handler(BaseHTTPRequestHandler):
             encode, media_type = choose_encoder(self.headers.get("Accept", ""))
             self._answer(200, encode(self.server.registry), media_type)
         elif path == "/healthz":
-            condition = self.server.latest().condition()
-            self._answer(200 if condition == "ok" else 503, f"{condition}\n".encode())
+            health = self.server.latest()
+            lines = [health.condition(), *(hang.text for hang in health.hangs)]
+            self._answer(200 if lines[0] == "ok" else 503, "".join(f"{line}\n" for line in lines).encode())
         else:
             self._answer(404, b"Try /metrics or /healthz.\n")
 
@@ -84,7 +87,10 @@ def serving(address: tuple[str, int], latest: Callable[[], Health], refits: FitT
         server = _Server(host, port, latest, refits)
     except (OSError, UnicodeError) as error:
         why = getattr(error, "strerror", error)
-        raise UsageError(f"--metrics: cannot listen on {shown}:{port}: {why}.") from error
+        is_busy = getattr(error, "errno", None) == errno.EADDRINUSE  # which a restart may mend
+        raise (Failure if is_busy else UsageError)(
+            f"--metrics: cannot listen on {shown}:{port}: {why}."
+        ) from error
     with server:
         threading.Thread(target=server.serve_forever, args=[0.1], name="metrics", daemon=True).start()
         log.info("serving http://%s:%d/metrics and /healthz", shown, server.server_address[1])

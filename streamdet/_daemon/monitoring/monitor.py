@@ -7,16 +7,19 @@ import stat
 import sys
 import time
 from collections import deque
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from streamdet._api.alert import SEVERITIES
+from streamdet._daemon.hangs.watchdog import Hang, watchdog
 from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.input.piece import Piece
 from streamdet._daemon.monitoring.health import Health, SinkHealth
 from streamdet._daemon.monitoring.systemd import ServiceManager
 from streamdet._daemon.output.outputs import Outputs
 from streamdet._daemon.session import Session
+from streamdet._state import hangs
 
 if TYPE_CHECKING:
     from streamdet._engine.engine import Engine, Outcome
@@ -37,12 +40,17 @@ class Monitor:
         self._shows_line = intake.follows and not stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
         self._is_stopping = False
         self._opened = ExitStack()
+        self._stored_hangs: list[str] | None = None
 
     def __enter__(self) -> Monitor:
         if address := self._session.config.metrics:
             from streamdet._daemon.monitoring.metrics_server import serving
 
-            self._opened.enter_context(serving(address, lambda: self._health, self._session.refits))
+            self._opened.enter_context(serving(address, self._health_now, self._session.refits))
+        self._store_hangs()
+        self._opened.callback(self._store_hangs)
+        self._opened.callback(setattr, watchdog, "on_tick", watchdog.on_tick)
+        watchdog.on_tick = self._store_hangs
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -59,7 +67,8 @@ class Monitor:
         self._health = self._sample(engine, piece)
         if not was_ready:
             self._service.tell("READY=1")
-        self._service.beat(line := self._health.line())
+        health = self._health_now()
+        self._service.beat(line := health.line(), is_alive=health.condition() == "ok")
         if self._shows_line:
             self._session.console.rest_on(line)
 
@@ -68,6 +77,18 @@ class Monitor:
             self._is_stopping = True
             self._service.tell("STOPPING=1")
             self._session.console.rest_on("")
+
+    def _health_now(self) -> Health:
+        """Hangs are not sampled with the rest, as the loop that samples may be what hangs."""
+        of_sinks = [Hang(text) for queue in self._outputs.queues if (text := queue.hang)]
+        return replace(self._health, hangs=(*watchdog.hangs, *of_sinks))
+
+    def _store_hangs(self) -> None:
+        texts = [hang.text for hang in self._health_now().hangs]
+        if (directory := self._session.config.state) and texts != self._stored_hangs:
+            with suppress(OSError):  # it is tried again at the next tick
+                hangs.write(directory, texts)
+                self._stored_hangs = texts
 
     def _note(self, piece: Piece, outcome: Outcome) -> None:
         for alert in outcome.alerts:

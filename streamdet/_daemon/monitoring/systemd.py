@@ -26,7 +26,7 @@ class ServiceManager:
             with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
                 sender.sendto("\n".join(assignments).encode(), socket.MSG_DONTWAIT, self._address)
 
-    def beat(self, status: str) -> None:
+    def beat(self, status: str, *, is_alive: bool = True) -> None:
         if (now := time.monotonic()) >= self._beat_at:
             self._beat_at = now + self._period_s
-            self.tell(f"STATUS={status}", *(["WATCHDOG=1"] if self._is_watched else []))
+            self.tell(f"STATUS={status}", *(["WATCHDOG=1"] if self._is_watched and is_alive else []))

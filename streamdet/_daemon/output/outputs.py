@@ -10,7 +10,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from streamdet._daemon.commit.committer import Committer, StateCommitter
 from streamdet._daemon.commit.outbox import Outbox
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.config.secrets import Secrets
+from streamdet._daemon.hangs.watchdog import Hung
 from streamdet._daemon.output.destinations import Destination, destinations
 from streamdet._daemon.output.offence_feed import OffenceFeed
 from streamdet._daemon.output.pardons import PardonReloader
@@ -131,7 +132,8 @@ class Outputs:
             if queue.reader_left:
                 raise BrokenPipeError
             queue.warn_if_hung()
-            queue.destination.sink.check()
+            with suppress(Hung):
+                queue.destination.sink.check()
 
     def has_settled(self, number: int) -> bool:
         """Whether every alert up to this number has been delivered, or given up for good."""

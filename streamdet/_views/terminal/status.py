@@ -26,6 +26,8 @@ def show_status(directory: Path, *, as_json: bool) -> None:
 
 def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Process", _process(status)
+    for at, hang in enumerate(status["hangs"]):
+        yield "" if at else "Hangs", hang
     for at, source in enumerate(status["sources"]):
         yield "" if at else "Sources", "stdin" if source == "-" else source
     yield "Lines", "{good:,} good, {skipped:,} skipped, {rejected:,} rejected".format_map(status)

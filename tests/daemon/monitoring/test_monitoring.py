@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from streamdet._daemon.fit_threads import FitThreads
@@ -75,10 +76,12 @@ def test_health_tells_starting_and_stalled_from_ok():
     assert answers == [(503, "starting\n"), (200, "ok\n"), (503, "stalled\n")]
 
 
-def test_a_metrics_port_in_use_is_a_usage_error(cli, scan_log):
+@pytest.mark.parametrize("flag", ["--metrics=", "tcp://"])
+def test_a_busy_port_exits_1_and_an_address_that_cannot_work_2(cli, scan_log, flag):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = cli("watch", scan_log, "--once", "--metrics", f"127.0.0.1:{taken.getsockname()[1]}")
-    assert (result.status, "--metrics: cannot listen" in result.err) == (2, True)
+        busy = cli("watch", scan_log, f"{flag}127.0.0.1:{taken.getsockname()[1]}")
+    assert (busy.status, "cannot listen" in busy.err) == (1, True)
+    assert cli("watch", scan_log, f"{flag}127.0.0.1:70000").status == 2
 
 
 def test_the_rules_fire_for_a_stalled_or_deaf_daemon_and_no_other(tmp_path):

@@ -33,7 +33,10 @@ class Listener(streamdet.Source):
         try:
             self.socket = self._bind_unix() if self.is_unix else self._bind_network()
         except OSError as error:
-            raise UsageError(f"cannot listen on {self.spec}: {error.strerror or error}.") from error
+            problem = f"cannot listen on {self.spec}: {error.strerror or error}."
+            if error.errno == errno.EADDRINUSE:  # no mistake in the config, and a restart may mend it
+                raise OSError(error.errno, problem) from error
+            raise UsageError(problem) from error
         self.socket.setblocking(False)
         bound = self.socket.getsockname()
         self.address = f"{self.name}://{bound if self.is_unix else host_and_port(bound)}"

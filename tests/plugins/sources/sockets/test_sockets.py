@@ -103,7 +103,7 @@ def test_datagrams_beyond_the_queue_are_dropped_and_counted(listen, connect, cap
 def test_no_host_means_loopback_and_a_busy_port_is_an_error(listen, cls):
     source = listen(cls, f"{cls.name}://:0")
     assert source.address == f"{cls.name}://127.0.0.1:{source.socket.getsockname()[1]}"
-    with pytest.raises(UsageError, match="already in use"):
+    with pytest.raises(OSError, match="already in use"):
         listen(cls, source.address)
 
 
@@ -125,7 +125,7 @@ def test_only_an_abandoned_socket_file_is_replaced(listen, socket_dir, stack, cl
         crashed.bind(str(path))
     listen(cls, mode="600")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
-    with pytest.raises(UsageError, match="already in use"):
+    with pytest.raises(OSError, match="already in use"):
         listen(cls)
     stack.close()
     assert not path.exists()

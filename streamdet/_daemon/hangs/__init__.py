@@ -1,0 +1,1 @@
+"""Finds plugins that do not return, and sets them aside."""
