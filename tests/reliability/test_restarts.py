@@ -44,11 +44,9 @@ def log(tmp_path):
 
 @pytest.fixture
 def run(cli, tmp_path):
-    archives = f"sources.file.rotated_dirs=['{tmp_path}/20*']"
-
     def once(spec):
         state = tmp_path / "state"
-        result = cli("watch", spec, "--from-start", "--once", "--state", state, "--set", archives, *QUICK)
+        result = cli("watch", spec, "--from-start", "--once", "--state", state, *QUICK)
         assert result.status == 0, result.err
         return result
 

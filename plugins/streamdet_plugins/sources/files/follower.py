@@ -15,6 +15,7 @@ from typing import Any
 from streamdet import BacklogFile, Chunk, UsageError
 from streamdet_plugins.sources.files.archives import BLOCK_BYTES
 from streamdet_plugins.sources.files.known_files import KnownFiles
+from streamdet_plugins.sources.files.links import DanglingLinks
 from streamdet_plugins.sources.files.marks import Mark
 from streamdet_plugins.sources.files.matcher import Matcher
 from streamdet_plugins.sources.files.open_files import OpenFiles
@@ -36,6 +37,7 @@ class Follower:
     def __init__(self, spec: str, options: Any, clock: Callable[[], float] = time.monotonic) -> None:
         self._spec, self._options, self._clock = spec, options, clock
         self._poller = Poller()
+        self._links = DanglingLinks(options.rotate_wait_s)
         self._last_seen: dict[int, float] = {}
         self._missed: set[int] = set()
         self._backlog: dict[int, int] = {}
@@ -64,13 +66,11 @@ class Follower:
         self._known = KnownFiles(str(Path(self._spec).absolute()), positions)
         self._matcher = Matcher(self._spec, self._options, self._known, from_start=from_start)
         self._files = OpenFiles(self._known, self._matcher, self._backlog, self._options.max_open_files)
-        # Only the newest file of each log was still being written when the last run ended.
-        newest = {mark.log: serial for serial, mark in sorted(self._known.marks.items())}
-        self._live_at_start = set(newest.values())
         for _ in range(_TRIES_AT_START):
             self._look()
             if not self._matcher.is_stale:
                 break
+        self._links.say(self._matcher.listing.dangling)
         self._backlog |= {
             serial: self._matcher.due[serial].file.status.st_size for serial in sorted(self._matcher.due)
         }
@@ -172,6 +172,7 @@ class Follower:
             self._matcher.is_stale = True
             return
         self._matcher.is_stale = False
+        self._links.note(self._matcher.listing.dangling, began)
         seen = (self._matcher.placed - self._files.tails.keys()) | {
             held[key] for key in held.keys() & (self._matcher.named | named_before)
         }
@@ -262,9 +263,11 @@ class Follower:
 
     def _end(self, serial: int) -> None:
         mark = self._known.marks[serial]
+        ended = replace(mark, status="ended")
         if tail := self._files.tails.pop(serial, None):
             tail.close()
         elif self._may_have_had_more(mark):
+            ended = replace(mark, status="missing")
             self._known.outgoing.append(Chunk(self._spec, b"", losses={"missing_files": 1}))
             log.warning(
                 "the file that was %s is gone, with any lines after its first %d bytes. "
@@ -275,7 +278,7 @@ class Follower:
         self._matcher.look_again(serial)
         self._last_seen.pop(serial, None)
         if mark.offset:
-            self._known.put(replace(mark, status="ended"), last=True)
+            self._known.put(ended, last=True)
         else:
             self._known.forget(mark)
 
@@ -285,4 +288,4 @@ class Follower:
             return False
         if mark.stamp is None:
             return bool(mark.head)
-        return serial in self._live_at_start
+        return serial in self._known.last_live

@@ -2,35 +2,17 @@
 
 from __future__ import annotations
 
-import glob
 import os
-import stat
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from streamdet_plugins.sources.files.marks import FileId, Mark, file_id
-from streamdet_plugins.sources.files.paths import find_files, names_many, oldest_first, rotated_from
+from streamdet_plugins.sources.files.marks import Found, Mark
+from streamdet_plugins.sources.files.paths import find_files, names_many
+from streamdet_plugins.sources.files.rotated_files import RotatedFiles
+from streamdet_plugins.sources.files.rotated_names import FolderNames, by_folder, oldest_first
 
 _COARSEST_TIME_NS = 2_000_000_000  # a folder changed this lately may change again without showing it
-
-
-@dataclass(frozen=True)
-class Found:
-    path: Path
-    status: os.stat_result
-    log: Path
-    """The absolute path of the live log that it is, or was rotated from."""
-    is_rotated: bool
-    in_spec: bool
-    by_inode_alone: bool = False
-    """Its name says nothing, so it may be any file that has been given a freed inode."""
-
-    @property
-    def identity(self) -> FileId:
-        return file_id(self.status)
 
 
 class Listing:
@@ -38,6 +20,7 @@ class Listing:
         self._spec, self._rotated_dirs = spec, rotated_dirs
         self._folders: dict[str, tuple[int, int] | None] = {}
         self._is_unsure = True
+        self.dangling: set[Path] = set()
 
     def may_differ(self) -> bool:
         """Whether any name has come or gone, in the folders of the last listing. This is cheap."""
@@ -46,22 +29,20 @@ class Listing:
     def files(self, marks: Collection[Mark], horizon_ns: int) -> list[Found]:
         """Each file once, oldest first. Outside the spec, those older than `horizon_ns` are left out."""
         began_ns = time.time_ns()
-        named = find_files(self._spec)
-        logs = {path.absolute() for path in named if rotated_from(path) == path}
-        logs |= {Path(mark.log) for mark in marks}
+        named, self.dangling = find_files(self._spec)
+        logs = {mark.log for mark in marks}
         if not names_many(self._spec):
-            logs.add(Path(self._spec).absolute())
-        found = {}
-        for path, status in named.items():
-            log = rotated_from(own := path.absolute())
-            is_rotated = log != own and log in logs
-            found[file_id(status)] = Found(path, status, log if is_rotated else own, is_rotated, in_spec=True)
-        unfinished = [mark for mark in marks if mark.status == "open"]
-        folders = {str(log.parent) for log in logs} | {mark.folder for mark in unfinished}
-        archives = {path for pattern in self._rotated_dirs for path in glob.glob(pattern)}  # noqa: PTH207
-        for one in _rotated(folders | archives, archives, logs, unfinished, horizon_ns):
+            logs.add(str(Path(self._spec).absolute()))
+        found = {one.identity: one for one in _in_spec(named, logs)}
+        homes = by_folder(map(Path, logs | {str(one.log) for one in found.values()}))
+        base = _base_of(self._spec)
+        homes.setdefault(Path(base), [])
+        rotated = RotatedFiles(self._spec, marks, horizon_ns)
+        folders = rotated.add_homes(homes)
+        rotated.add_archives(homes, self._rotated_dirs)
+        for one in sorted(rotated.find({inode for _, inode in found}), key=lambda one: one.is_guess):
             found.setdefault(one.identity, one)
-        self._folders = {path: _folder_stamp(path) for path in (*folders, _base_of(self._spec))}
+        self._folders = {path: _folder_stamp(path) for path in folders}
         ages = (began_ns - stamp[1] for stamp in self._folders.values() if stamp)
         self._is_unsure = any(abs(age) < _COARSEST_TIME_NS for age in ages)
         by_path = {one.path.absolute(): one for one in found.values()}
@@ -69,38 +50,13 @@ class Listing:
         return sorted(ordered, key=lambda one: one.in_spec)
 
 
-def _rotated(
-    folders: set[str], archives: set[str], logs: set[Path], unfinished: list[Mark], horizon_ns: int
-) -> Iterator[Found]:
-    # Whatever a file has been renamed to, its inode shows it. An empty one would fit any newcomer.
-    by_inode = {mark.inode: Path(mark.log) for mark in unfinished if mark.head}
-    by_name = {log.name: log for log in logs}
-    stems = tuple({log.stem for log in logs})
-
-    def log_by_name(entry: os.DirEntry[str], folder: str) -> Path | None:
-        if not entry.name.startswith(stems):
-            return None
-        origin = rotated_from(path := Path(entry.path))
-        if origin == path or entry.stat().st_mtime_ns < horizon_ns:
-            return None
-        if origin in logs:
-            return origin
-        return by_name.get(origin.name) if folder in archives else None
-
-    for folder in folders:
-        for entry in _entries(folder):
-            with suppress(OSError):
-                alike = log_by_name(entry, folder)
-                if (log := alike or by_inode.get(entry.inode())) and stat.S_ISREG(entry.stat().st_mode):
-                    path, status = Path(entry.path), entry.stat()
-                    yield Found(path, status, log, is_rotated=True, in_spec=False, by_inode_alone=not alike)
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        return list(os.scandir(folder))
-    except OSError:
-        return []
+def _in_spec(named: dict[Path, os.stat_result], logs: set[str]) -> Iterator[Found]:
+    folders = {folder: (FolderNames(names), set(names)) for folder, names in by_folder(named).items()}
+    for path, status in named.items():
+        own, (names, present) = path.absolute(), folders[path.parent]
+        origins = map(own.with_name, names.origins(path.name))
+        log = next((one for one in origins if one.name in present or str(one) in logs), own)
+        yield Found(path, status, log, is_rotated=log != own, in_spec=True)
 
 
 def _folder_stamp(path: str) -> tuple[int, int] | None:

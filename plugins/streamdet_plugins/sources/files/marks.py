@@ -10,11 +10,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any, Literal
 
 from streamdet_plugins.sources.files.archives import MAGIC_BYTES, DamagedArchive, codec_for, unpack
 
 ANCHOR_BYTES = 4096
+DAY_NS = 86400 * 10**9
 HEAD_LINES = 24
 LOOK_BYTES = 64 << 10
 
@@ -23,6 +25,22 @@ _MAX_PACKED_LOOKS = 64  # bzip2 gives nothing until it has a whole block
 FileId = tuple[int, int]
 Stamp = tuple[int, int]
 Head = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    status: os.stat_result
+    log: Path
+    """The absolute path of the live log that it is, or was rotated from."""
+    is_rotated: bool
+    in_spec: bool
+    is_guess: bool = False
+    """Its name is no known rotation. It only starts alike, or it has an inode that may have been reused."""
+
+    @property
+    def identity(self) -> FileId:
+        return file_id(self.status)
 
 
 @dataclass(frozen=True)
@@ -48,7 +66,8 @@ class Mark:
     history_end: int = 0
     gap: tuple[int, int] | None = None
     """From the header's end to the recent part, if that jump is still to come."""
-    status: Literal["open", "ended", "ignored"] = "open"
+    status: Literal["open", "ended", "missing", "ignored"] = "open"
+    """A missing file went away with lines that may be unread. It goes on if it turns up."""
 
     @classmethod
     def from_position(cls, position: dict[str, Any]) -> Mark:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from streamdet_plugins.sources.files.listing import Found
-from streamdet_plugins.sources.files.marks import Head, Mark, begins_with, file_id, head_of, is_archive
+from streamdet_plugins.sources.files.marks import Found, Head, Mark, begins_with, file_id, head_of, is_archive
 
 
 class Moved(Exception):

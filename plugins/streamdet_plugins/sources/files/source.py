@@ -15,8 +15,10 @@ import streamdet
 from streamdet import BacklogFile, Chunk, UsageError
 from streamdet_plugins.sources.files.finished import FinishedFile, FinishedFiles, open_log
 from streamdet_plugins.sources.files.follower import Follower
+from streamdet_plugins.sources.files.links import DanglingLinks, describe_link
 from streamdet_plugins.sources.files.marks import is_archive
-from streamdet_plugins.sources.files.paths import find_files, names_many, oldest_first
+from streamdet_plugins.sources.files.paths import find_files, names_many
+from streamdet_plugins.sources.files.rotated_names import oldest_first
 
 log = logging.getLogger(__name__)
 
@@ -49,22 +51,24 @@ class FileSource(streamdet.Source):
         self._follower: Follower | None = None
         self._next_look, self._bytes_since_rest = 0.0, 0
         self._finished = FinishedFiles()
-        files, is_kept = find_files(self.spec), self._positions is not None
+        (files, dangling), is_kept = find_files(self.spec), self._positions is not None
         is_one_pass = self._is_one_pass = self._is_one_pass_file()
         self._waits = self.follow and not is_one_pass
         if is_one_pass and self.follow:
             self._announce_one_pass()
         if is_one_pass and not (is_kept and files):
             self._add_finished(Path(self.spec), named=True)
-        elif not files and not self.follow:
-            raise UsageError(f"cannot read {self.spec}: {self._why_no_files()}.")
+        elif not files and not self.follow and (dangling or not self._has_been_read()):
+            why = describe_link(min(dangling)) if dangling else self._why_no_files()
+            raise UsageError(f"cannot read {self.spec}: {why}.")
         elif self.from_start and not self.follow and not is_kept:
+            DanglingLinks(0).say(dangling)
             for path in oldest_first(list(files)):
                 self._add_finished(path, named=not names_many(self.spec))
         else:
             self._follower = Follower(self.spec, self.options)
             self._follower.start(from_start=self.from_start, positions=self._positions or ())
-            if not is_one_pass:
+            if not is_one_pass and (files or self.follow):
                 self._announce(len(files), resuming=self._follower.is_resuming)
 
     def poll(self, timeout_s: float) -> list[Chunk] | None:
@@ -110,6 +114,11 @@ class FileSource(streamdet.Source):
         if self._follower:
             self._follower.close()
         self._finished.close()
+
+    def _has_been_read(self) -> bool:
+        """Then its files may all be in rotation: Zeek makes a log again only at the next row."""
+        spec = str(Path(self.spec).absolute())
+        return any(position["spec"] == spec for position in self._positions or ())
 
     def _is_one_pass_file(self) -> bool:
         """Whether the spec names an archive, a pipe or a device."""

@@ -9,7 +9,7 @@ import pytest
 
 from streamdet import UsageError
 from streamdet_plugins.sources.files.archives import BLOCK_BYTES, unpack
-from streamdet_plugins.sources.files.paths import oldest_first
+from streamdet_plugins.sources.files.rotated_names import oldest_first
 from streamdet_plugins.sources.files.source import FileSource
 from support.sources import append, joined, numbered, read_to_end
 
