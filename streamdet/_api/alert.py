@@ -60,6 +60,10 @@ class Alert:
     """What to check first."""
     grade: Severity | None = None
     """Read it as `severity`."""
+    names: dict[str, str] = field(default_factory=dict, compare=False)
+    """For the addresses that it mentions, where one is known. `summary` has them too."""
+    owners: dict[str, dict[str, str | None]] = field(default_factory=dict, compare=False)
+    """Likewise, an `owner` and a `country` from `--geoip`."""
 
     def __post_init__(self) -> None:
         for name in ("findings", "hosts"):

@@ -11,6 +11,7 @@ from streamdet._cli.demo import demo
 from streamdet._cli.evaluate import evaluate
 from streamdet._cli.explain import explain
 from streamdet._cli.feedback import feedback
+from streamdet._cli.host import host
 from streamdet._cli.incidents import incidents
 from streamdet._cli.init import init
 from streamdet._cli.inspect import inspect
@@ -35,7 +36,7 @@ app = typer.Typer(
 )
 for command in (watch, scan, score, inspect, demo, evaluate, simulate):
     app.command("eval" if command is evaluate else None)(command)
-for command in (incidents, explain, feedback, mute, report, status, init, validate, completion):
+for command in (incidents, explain, host, feedback, mute, report, status, init, validate, completion):
     app.command()(command)
 app.add_typer(plugins)
 

@@ -33,7 +33,7 @@ def scan(session: Session, files: Sequence[str], top: int | None = None) -> None
         committer.commit()
         intake.require_records()
         if not streaming:
-            unsent = _send(outputs, engine.top(top) if top else engine.incidents())
+            unsent = _send(outputs, session.naming.of_alerts(engine.top(top) if top else engine.incidents()))
         outputs.finish()
         if not (has_scored or outputs.sent):  # "0 incidents" would read as an all-clear
             result = "none of them scored"

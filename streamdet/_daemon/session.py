@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from streamdet._daemon.training import train
 from streamdet._text.amounts import counted
 
 if TYPE_CHECKING:
+    from streamdet._daemon.hosts.naming import Naming
     from streamdet._engine.engine import Engine, Outcome
 
 log = logging.getLogger("streamdet")
@@ -65,11 +67,17 @@ class Session:
                 train(engine, self.config, self.registry)
         return engine
 
+    @cached_property
+    def naming(self) -> Naming:
+        from streamdet._daemon.hosts.naming import Naming
+
+        return Naming(self.config)
+
     def outcomes(
         self, intake: Intake, engine: Engine, *, progress: bool = True
     ) -> Iterator[tuple[Piece, Outcome | None]]:
         """Scores all that comes in. While nothing does, yields several times a second with no outcome."""
-        meter = _Meter(self.console)
+        meter, naming = _Meter(self.console), self.naming
         try:
             for piece in intake:
                 if not piece.batches:
@@ -80,7 +88,10 @@ class Session:
                 is_live = intake.follows and not piece.backlog
                 engine.patience_s = _LIVE_PATIENCE_S if is_live else None
                 meter.show(piece, visible=progress and not is_live)
-                yield piece, engine.process(piece.batches, quiet=piece.history)
+                yield (
+                    piece,
+                    naming.of_outcome(piece.batches, engine.process(piece.batches, quiet=piece.history)),
+                )
         finally:
             self.console.status("")
 

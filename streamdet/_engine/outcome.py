@@ -6,14 +6,18 @@ import numpy as np
 import polars as pl
 
 from streamdet._api.alert import Alert
+from streamdet._api.format import Batch
 from streamdet._engine.alerts.updates import IncidentChanges, IncidentUpdate
 from streamdet._engine.evidence.findings import CASE
-from streamdet._engine.evidence.scored import ScoredRows
+from streamdet._engine.evidence.scored import ORDINARY, OWN, ScoredRows
 from streamdet._engine.features.hits import Hits
 from streamdet._engine.lane import ScoredBatch
 from streamdet._engine.models.ensemble import rank_of
 
-_INVOLVED = {"time": pl.Float64, "dst": pl.String, "dst_port": pl.Int32, "proto": pl.String}
+_FIELDS = {"time": pl.Float64, "dst_port": pl.Int32} | dict.fromkeys(
+    ("dst", "proto", "user", "path"), pl.String
+)
+INVOLVED = _FIELDS | {"line": pl.Int64, "incident": pl.String, "surprise": pl.Float64, "remoteness": pl.Int64}
 
 
 @dataclass(frozen=True)
@@ -71,35 +75,51 @@ class Outcome:
         """One row per strange record of an incident: whose it is, when, how strange and with whom."""
         incident_of = self.changes.incident_of
         of_cases = [
-            (*map(one.fields.get, _INVOLVED), one.incident, one.alert.surprise)
+            (*map(one.fields.get, _FIELDS), one.line, one.incident, one.alert.surprise, OWN)
             for one in self.updates
             if one.example["kind"] == CASE
         ]
-        schema = {**_INVOLVED, "incident": pl.String, "surprise": pl.Float64}
-        frames = [pl.DataFrame(of_cases, schema=schema, orient="row", strict=False)]
+        frames = [pl.DataFrame(of_cases, schema=INVOLVED, orient="row", strict=False)]
         for scored_batch in self.scored:
-            members = [
-                one for gathered in scored_batch.evidence for one in gathered.members if one[0] in incident_of
-            ]
-            if members:
-                at = np.concatenate([rows for _, rows in members])
-                ids = np.repeat(
-                    [incident_of[episode] for episode, _ in members], [len(rows) for _, rows in members]
-                )
-                fields = pl.DataFrame(
-                    {name: _field(scored_batch, name, kind) for name, kind in _INVOLVED.items()}
-                )
-                frames.append(
-                    fields[at].with_columns(incident=pl.Series(ids), surprise=scored_batch.surprises()[at])
-                )
+            for run, gathered in zip(scored_batch.runs, scored_batch.evidence, strict=True):
+                if members := [one for one in gathered.members if one[0] in incident_of]:
+                    at = np.concatenate([rows for _, rows in members])
+                    ids = np.repeat(
+                        [incident_of[one] for one, _ in members], [len(rows) for _, rows in members]
+                    )
+                    rows = involved_fields(run.batch, at).with_columns(
+                        incident=pl.Series(ids),
+                        surprise=run.surprises.fused[at - run.offset].astype(float),
+                        remoteness=_remoteness(run, at - run.offset),
+                    )
+                    frames.append(rows.filter(pl.col("remoteness") != ORDINARY))
         return pl.concat(frames)
 
+    def remoteness(self) -> dict[int, int]:
+        """By line, that of the records by which detectors have brought updates."""
+        lines = [one.line for one in self.updates if "leader" in one.example]
+        found: dict[int, int] = {}
+        for run in self.runs if lines else ():
+            at = np.flatnonzero(np.isin(own := run.batch.lines[run.place], lines))
+            found |= zip(own[at].tolist(), _remoteness(run, at).tolist(), strict=True)
+        return found
 
-def _field(scored_batch: ScoredBatch, name: str, kind: type[pl.DataType]) -> pl.Series:
-    fields = scored_batch.batch.fields
-    if name in fields.columns:
-        return fields[name].cast(kind, strict=False)
-    return pl.repeat(None, len(scored_batch.batch), dtype=kind, eager=True)
+
+def _remoteness(run: ScoredRows, at: np.ndarray) -> np.ndarray:
+    """What a specialist finds is about one peer already."""
+    is_specialists = run.surprises.fused[at] > run.surprises.general[at]
+    return np.where(is_specialists, OWN, run.remoteness(at))
+
+
+def involved_fields(batch: Batch, at: np.ndarray) -> pl.DataFrame:
+    columns = {name: _field(batch, name, kind).gather(at) for name, kind in _FIELDS.items()}
+    return pl.DataFrame(columns | {"line": batch.lines[at].astype(np.int64)})
+
+
+def _field(batch: Batch, name: str, kind: type[pl.DataType]) -> pl.Series:
+    if name in batch.fields.columns:
+        return batch.fields[name].cast(kind, strict=False)
+    return pl.Series(dtype=kind).extend_constant(None, len(batch))
 
 
 def _scores(scored_batch: ScoredBatch, detectors: list[str]) -> pl.DataFrame:
@@ -107,8 +127,8 @@ def _scores(scored_batch: ScoredBatch, detectors: list[str]) -> pl.DataFrame:
     ranks = {name: rank_of(scored_batch.surprises(name)) for name in detectors}
     columns = {
         "line": scored_batch.batch.lines.astype(np.int64),
-        "time": _field(scored_batch, "time", pl.Float64),
-        "entity": _field(scored_batch, "entity", pl.String),
+        "time": _field(scored_batch.batch, "time", pl.Float64),
+        "entity": _field(scored_batch.batch, "entity", pl.String),
         "rank": rank_of(fused),
         "surprise": fused,
         "detectors": pl.DataFrame(ranks, nan_to_null=True).to_struct(),

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+import socket
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache, lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import Literal
 
 
 def parse_network(text: str) -> str:
@@ -36,6 +40,63 @@ def parse_entity(text: str) -> str:
         return text
 
 
+def parse_who(text: str) -> tuple[str, Literal["address", "network", "domain"]]:
+    """Also takes a URL, and a name that has been defanged. What is not an address counts as a domain."""
+    bare = text.strip().lower().replace("[.]", ".")
+    if url := re.match(r"[a-z]+(?:://|\[:\]//|\[://\])(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)", bare):
+        bare = url[1]
+    entity = parse_entity(bare)
+    if _network(entity):
+        return entity, "network" if "/" in entity else "address"
+    if not (domain := entity.removeprefix("*.").strip(".")):
+        raise ValueError("is not an address, a network or a name")
+    with suppress(UnicodeError):
+        domain = domain.encode("idna").decode()
+    return domain, "domain"
+
+
+def spellings(address: str) -> list[str]:
+    """The usual one, and those that some logs have."""
+    parsed = ip_address(address)
+    if parsed.version == 4:
+        others = f"::ffff:{address}", ".".join(octet.zfill(3) for octet in address.split("."))
+    else:
+        others = parsed.exploded, ":".join(f"{int(part, 16):x}" for part in parsed.exploded.split(":"))
+    return list(dict.fromkeys([address, *others]))
+
+
+class Networks:
+    """Tests many addresses, several times faster than `ipaddress`."""
+
+    def __init__(self, networks: Iterable[str]) -> None:
+        self._starts: dict[tuple[int, int], set[int]] = {}
+        for text in networks:
+            start, _, length = text.partition("/")
+            if found := _as_number(start):
+                bits, number = found
+                shift = bits - int(length or bits)
+                self._starts.setdefault((bits, shift), set()).add(number >> shift)
+
+    @property
+    def pattern(self) -> str:
+        """Matches all the addresses that they cover, and few others."""
+        choices = []
+        for (bits, shift), starts in self._starts.items():
+            for start in starts:
+                octets = (start << shift).to_bytes(bits // 8)[: min((bits - shift) // 8, 3)]
+                choices.append(
+                    "^(?:::ffff:)?" + "".join(f"0*{one}\\." for one in octets) if bits == 32 else ":"
+                )
+        return "|".join(choices)
+
+    def covers(self, address: str) -> bool:
+        if found := _as_number(address):
+            for (bits, shift), starts in self._starts.items():
+                if bits == found[0] and found[1] >> shift in starts:
+                    return True
+        return False
+
+
 def parse_port(text: str) -> tuple[int, str | None]:
     """The number, and the protocol if one is named."""
     match = re.fullmatch(r"(?:(tcp|udp|sctp)[/:])?(\d{1,5})(?:/(tcp|udp|sctp))?", text.strip().lower())
@@ -56,6 +117,31 @@ def overlaps(first: str, second: str) -> bool:
     """Whether two addresses or networks have an address in common."""
     one, other = (_network(str(_address(text) or text)) for text in (first, second))
     return one is not None and other is not None and one.version == other.version and one.overlaps(other)
+
+
+def is_private(address: str) -> bool:
+    """Of the ranges for a site's own use. `ipaddress` also counts those for examples."""
+    return _private().covers(address)
+
+
+@cache
+def _private() -> Networks:
+    return Networks(
+        ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7", "fe80::/10"]
+    )
+
+
+def _as_number(text: str) -> tuple[int, int] | None:
+    """How many bits an address has, and its value."""
+    bare = text.removeprefix("::ffff:") if "." in text else text
+    try:
+        packed = socket.inet_pton(socket.AF_INET6 if ":" in bare else socket.AF_INET, bare)
+    except (OSError, ValueError):
+        padded = re.fullmatch(r"(\d{3})\.(\d{3})\.(\d{3})\.(\d{3})", bare)
+        if not padded or max(map(int, padded.groups())) > 255:
+            return None
+        packed = bytes(map(int, padded.groups()))
+    return len(packed) * 8, int.from_bytes(packed)
 
 
 @lru_cache(1024)

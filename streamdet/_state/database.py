@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,10 @@ class Database:
     def run(self, statement: str, values: Values = ()) -> list[sqlite3.Row]:
         with self._explaining():
             return self._connection.execute(statement, values).fetchall()
+
+    def run_many(self, statement: str, rows: Iterable[Values]) -> None:
+        with self._explaining():
+            self._connection.executemany(statement, rows)
 
     def value(self, query: str, values: Values = ()) -> Any:
         """The first column of the first row, or None."""
@@ -97,11 +101,14 @@ class Database:
 
     def migrate(self) -> None:
         """Call with the directory locked, as an older daemon must not find its tables changed."""
+        from streamdet._state import terms
+
         if not self.is_current:
             with self.transaction():
                 for step in MIGRATIONS[self._version() :]:
                     for statement in step:
                         self.run(statement)
+                terms.add_all(self)
                 self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def damaged(self, why: object) -> UsageError:
@@ -127,9 +134,12 @@ class Database:
 
 
 @contextmanager
-def visit(directory: Path, *, writes: bool = False) -> Iterator[Database]:
-    """An existing database, beside any daemon, for the length of one transaction."""
+def visit(directory: Path, *, writes: bool = False, create: bool = False) -> Iterator[Database]:
+    """A database, beside any daemon, for the length of one transaction."""
     with _as_usage_error(directory):
+        if create and not _holds_database(directory):
+            with own(directory):
+                pass
         if not _holds_database(directory):
             problem = f"it has no {FILE_NAME}" if directory.exists() else "it does not exist"
             raise UsageError(

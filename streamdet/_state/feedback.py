@@ -28,6 +28,16 @@ def judge(database: Database, typed_id: str, verdict: str | None, note: str | No
     return incident
 
 
+def annotate(database: Database, typed_id: str, note: str) -> Incident:
+    """Sets the note, with or without a verdict. Returns the incident as it was before."""
+    incident = incidents.find(database, typed_id)
+    database.run("UPDATE verdicts SET note = ? WHERE incident = ?", [_short(note), incident.id])
+    database.run(
+        "UPDATE incidents SET note = ? WHERE id = ?", ["" if incident.verdict else note, incident.id]
+    )
+    return incident
+
+
 def mute(database: Database, rule: mutes.Rule, note: str, expires_at: float | None) -> mutes.Mute:
     return mutes.add(database, rule, _short(note), expires_at)
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import time
+from dataclasses import replace
 from typing import Any
 
 from streamdet._api.alert import SEVERITIES, Alert
+from streamdet._state import terms
 from streamdet._state.activity import MAX_NAMES, Activity
 from streamdet._state.database import Database, to_json
 from streamdet._state.findings import Findings, joined
@@ -35,11 +37,18 @@ class IncidentWriter:
         spoken: bool = True,
         muted: bool = False,
         held: bool = False,
+        remoteness: int = 0,
     ) -> None:
+        """`remoteness` is above 0 if the alert's record only came from the host at that time."""
         place = {name: fields[name] for name in _PLACE_FIELDS if fields.get(name) is not None}
         record = clipped(alert.record)
-        strongest = to_json(alert.to_dict() | {"record": record, "fields": place})
-        stored = self.stored_id(incident) or self._open(incident, alert, place, strongest)
+        told = alert.to_dict() | {"record": record, "fields": place}
+        stored = self.stored_id(incident) or self._open(incident, alert, place, to_json(told))
+        if remoteness:
+            told, fields = self._with_earlier_record(stored, told), {}
+            alert = replace(alert, findings=told["findings"])
+        strongest = to_json(told)
+        terms.add_alert(self._database, stored, told, fields)
         self._join_run(stored)
         earlier, earlier_strength = self._findings(stored)
         strength = SEVERITIES.index(alert.severity), len(alert.hosts), alert.evidence
@@ -49,12 +58,12 @@ class IncidentWriter:
                 strongest = iif(:is_stronger, :strongest, strongest),
                 behaviour = iif(:is_stronger, :behaviour, behaviour),
                 level = max(level, :level), evidence = max(evidence, :evidence), count = max(count, :count),
-                last_time = coalesce(max(last_time, :time), last_time),
+                last_time = coalesce(max(last_time, iif(:remoteness, NULL, :time)), last_time),
                 muted = :muted, held = :held, written_at = :now
             WHERE id = :stored""",
             vars(alert)
             | {"strongest": strongest, "is_stronger": is_stronger, "level": strength[0], "stored": stored}
-            | {"muted": muted, "held": held, "now": time.time()},
+            | {"muted": muted, "held": held, "remoteness": remoteness, "now": time.time()},
         )
         self._keep_findings(
             stored, *((alert.findings, earlier) if is_stronger else (earlier, alert.findings))
@@ -64,8 +73,17 @@ class IncidentWriter:
         if example is None:  # no record has brought it
             return
         self._database.run(
-            "INSERT OR IGNORE INTO samples VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [stored, alert.id, alert.time, alert.count, alert.evidence, to_json(record), to_json(example)],
+            "INSERT OR IGNORE INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                stored,
+                alert.id,
+                alert.time,
+                alert.count,
+                alert.evidence,
+                to_json(record),
+                to_json(example),
+                remoteness,
+            ],
         )
         self._thin_samples(stored)
 
@@ -86,6 +104,11 @@ class IncidentWriter:
         if stored and is_retold and is_retold[0][0]:
             self._keep_findings(stored, alert.findings, self._findings(stored)[0])
 
+    def is_mostly_own(self, stored: str) -> bool:
+        return bool(
+            self._database.value("SELECT avg(remoteness = 0) > 0.5 FROM samples WHERE incident = ?", [stored])
+        )
+
     def activity(self, stored: str) -> Activity:
         text = self._database.value("SELECT activity FROM incidents WHERE id = ?", [stored])
         return Activity(**json.loads(text))
@@ -96,13 +119,20 @@ class IncidentWriter:
             written_at = ? WHERE id = ?""",
             [to_json(vars(activity)), last_time, time.time(), stored],
         )
+        terms.add(self._database, stored, activity.peers, activity.ports, [*activity.users, *activity.paths])
+
+    def _with_earlier_record(self, stored: str, told: dict[str, Any]) -> dict[str, Any]:
+        earlier = json.loads(self._database.value("SELECT strongest FROM incidents WHERE id = ?", [stored]))
+        own = {"record": earlier["record"]}
+        findings = [one | own if one["record"] == told["record"] else one for one in told["findings"]]
+        return told | own | {"fields": earlier["fields"], "findings": findings}
 
     def _open(self, incident: str, alert: Alert, place: dict[str, Any], strongest: str) -> str:
         stored = self._seen_before(alert, place) or incident
         if stored == incident:
             self._database.run(
                 """INSERT INTO incidents VALUES (:stored, :entity, :behaviour, :time, :time, :evidence,
-                :count, 0, :strongest, '{}', :run, 0, 0, 0)""",
+                :count, 0, :strongest, '{}', :run, 0, 0, 0, '')""",
                 vars(alert) | {"stored": stored, "strongest": strongest, "run": self._run},
             )
         self._alias(incident, stored)

@@ -99,4 +99,36 @@ _VERSION_2 = (
         WHEN 'medium' THEN 1 WHEN 'high' THEN 2 WHEN 'critical' THEN 3 ELSE 0 END""",
 )
 
-MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]
+_VERSION_3 = (
+    "ALTER TABLE incidents ADD COLUMN note TEXT NOT NULL DEFAULT ''",
+    # Ordinary traffic of a strange host is an example to learn from, but no record to show.
+    "ALTER TABLE samples ADD COLUMN remoteness INTEGER NOT NULL DEFAULT 0",
+    # Holds all that a selection reads, so that the bulky rows are not.
+    """CREATE INDEX incidents_by_strength
+    ON incidents (level DESC, evidence DESC, id, time, last_time, behaviour, muted, held)""",
+    """CREATE TABLE terms (
+        incident TEXT PRIMARY KEY REFERENCES incidents ON DELETE CASCADE,
+        parties TEXT NOT NULL,
+        ports TEXT NOT NULL,
+        words TEXT NOT NULL
+    )""",
+    """CREATE TABLE names (
+        address TEXT NOT NULL,
+        name TEXT NOT NULL,
+        source TEXT NOT NULL,
+        first REAL NOT NULL,
+        last REAL NOT NULL,
+        written_at REAL NOT NULL,
+        PRIMARY KEY (address, name, source)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE segments (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        rows INTEGER NOT NULL,
+        is_thinned INTEGER NOT NULL,
+        written_at REAL NOT NULL,
+        checksum INTEGER NOT NULL,
+        data BLOB NOT NULL
+    )""",
+)
+
+MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2, _VERSION_3]

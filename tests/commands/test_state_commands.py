@@ -127,7 +127,7 @@ def test_mutes_are_listed_renewed_undone_and_expire(ask, state):
 
 def test_a_mute_that_looks_like_a_slip_says_so(ask):
     assert "use --to" in ask("mute 192.0.2.9").err
-    assert "Those seen are beacon" in ask("mute --reason baecon").err
+    assert "Those seen are beacon" in ask("mute --reason upload").err
 
 
 def test_log_text_cannot_drive_the_terminal(ask, state):

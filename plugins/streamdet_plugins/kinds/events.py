@@ -29,6 +29,7 @@ class Lease(streamdet.Kind):
     fields = {  # noqa: RUF012
         "device": ("mac", "dhcp.client_mac"),
         "leased_address": ("assigned_addr", "assigned_ip", "dhcp.assigned_ip"),
+        "device_name": ("host_name", "dhcp.hostname"),
     }
 
 

@@ -12,7 +12,7 @@ class Leases(streamdet.MessageParser):
 
     name, program, kind = "leases", ("dnsmasq*", "pihole-FTL", "dhcpd", "kea-dhcp4"), "lease"
     pattern = (
-        rf"^(?:[0-9]+ )?DHCPACK\([^ ]+\) {_ADDRESS} {_DEVICE}",
-        rf"^DHCPACK on {_ADDRESS} to {_DEVICE}",
+        rf"^(?:[0-9]+ )?DHCPACK\([^ ]+\) {_ADDRESS} {_DEVICE}(?: (?P<device_name>[^ ]+))?",
+        rf"^DHCPACK on {_ADDRESS} to {_DEVICE}(?: \((?P<device_name>[^()]+)\))?",
         rf"^[^=]*DHCP4_LEASE_ALLOC \[hwtype=1 {_DEVICE}\].*: lease {_ADDRESS} has been allocated",
     )

@@ -50,8 +50,8 @@ def ecs(alert: Alert) -> dict[str, Any]:
             },
             "rule": {"name": alert.behaviour},
             "observer": {"product": "streamdet", "type": "ids", "version": version()},
-            "source": source,
-            "destination": destination,
+            "source": source | _ecs_labels(alert, source["ip"]),
+            "destination": destination | _ecs_labels(alert, destination["ip"]),
             "network": {"transport": fields.get("proto")},
             "related": {"ip": list(dict.fromkeys(filter(None, related)))},
             "user": {"name": fields.get("user")},
@@ -65,7 +65,9 @@ def ocsf(alert: Alert) -> dict[str, Any]:
     """A Detection Finding. An incident's first alert creates it, and a later one updates it."""
     activity, activity_name = (1, "Create") if alert.id == alert.incident else (2, "Update")
     ends = {f"{end}_endpoint": _endpoint(alert.fields, end) for end in ("src", "dst")}
-    evidence = {name: end for name, end in ends.items() if end["ip"]}
+    evidence = {
+        name: end | {"hostname": alert.names.get(end["ip"])} for name, end in ends.items() if end["ip"]
+    }
     return _without_empty(
         {
             "category_uid": 2,
@@ -109,8 +111,10 @@ def cef(alert: Alert) -> str:
         "rt": int(_event_time(alert) * 1000),
         "externalId": alert.id,
         **_cef_address(source["ip"], "src", "c6a2", "Source IPv6 Address"),
+        "shost": alert.names.get(source["ip"]),
         "spt": source["port"],
         **_cef_address(destination["ip"], "dst", "c6a3", "Destination IPv6 Address"),
+        "dhost": alert.names.get(destination["ip"]),
         "dpt": destination["port"],
         "proto": alert.fields.get("proto"),
         "cnt": alert.count,
@@ -149,6 +153,15 @@ def _address(value: object) -> str | None:
 def _endpoint(fields: dict[str, Any], end: str) -> dict[str, Any]:
     address, port = _address(fields.get(end)), fields.get(f"{end}_port")
     return {"ip": address, "port": port if isinstance(port, int) and 0 <= port < 65536 else None}
+
+
+def _ecs_labels(alert: Alert, address: str) -> dict[str, Any]:
+    owner = alert.owners.get(address, {})
+    return {
+        "domain": alert.names.get(address),
+        "as": {"organization": {"name": owner.get("owner")}},
+        "geo": {"country_iso_code": owner.get("country")},
+    }
 
 
 def _own_fields(alert: Alert) -> dict[str, Any]:

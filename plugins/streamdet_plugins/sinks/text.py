@@ -9,6 +9,7 @@ from streamdet import Alert, Reason, printable
 _BOLD, _DIM, _RESET = "\x1b[1m", "\x1b[2m", "\x1b[0m"
 _COLOURS = {"low": "\x1b[36m", "medium": "\x1b[33m", "high": "\x1b[31m", "critical": "\x1b[1;35m"}
 _MAX_HOSTS = 8
+_LONGEST_ENTITY = 80
 
 
 def title(alert: Alert) -> str:
@@ -50,13 +51,17 @@ def readable(alert: Alert, *, width: int, colour: bool) -> str:
 
 
 def _who(alert: Alert) -> str:
-    return f"{alert.entity} ({alert.side})" if alert.entity and alert.side else alert.entity or ""
+    entity = alert.entity or ""
+    notes = ", ".join(filter(None, [alert.names.get(entity), entity and alert.side]))
+    shown = entity if len(entity) <= _LONGEST_ENTITY else f"{entity[: _LONGEST_ENTITY - 1]}…"
+    return f"{shown} ({notes})" if notes else shown
 
 
 def _advice(alert: Alert) -> list[str]:
     """Who else takes part, and what to check."""
     more = f" and {len(alert.hosts) - _MAX_HOSTS:,} more" * (len(alert.hosts) > _MAX_HOSTS)
-    hosts = f"Hosts: {', '.join(alert.hosts[:_MAX_HOSTS])}{more}"
+    named = [f"{one} ({alert.names[one]})" if one in alert.names else one for one in alert.hosts[:_MAX_HOSTS]]
+    hosts = f"Hosts: {', '.join(named)}{more}"
     return [hosts] * bool(alert.hosts) + [f"Check first: {alert.check}"] * bool(alert.check)
 
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Protocol
 
@@ -77,14 +77,13 @@ class StateCommitter(Committer):
         self.parts: list[Part] = []
         self._config, self._command, self._sources = config, command, sources
         self._committed_at = self._pruned_at = -float("inf")
-        self._unread_bytes: Callable[[], int | None] = lambda: None
         self._has_news = False
         self._wait_s = _COMMIT_EVERY_S
         self._remind_at: float | None = None
         """Set while commits are failing."""
 
     def prepare(self, intake: Intake) -> Intake:
-        self._unread_bytes = intake.unread_bytes
+        self._intake = intake
         intake.give_updates(checkpoints.bookmarks(self.database) if self._resumes else None)
         return intake
 
@@ -92,7 +91,8 @@ class StateCommitter(Committer):
         # These import the engine, which must not delay a complaint about the directory or the input.
         from streamdet._daemon.commit.checkpoint import CheckpointPart
         from streamdet._daemon.commit.feedback import FeedbackReloader
-        from streamdet._daemon.commit.incidents import IncidentsPart
+        from streamdet._daemon.commit.hosts import HostsPart
+        from streamdet._daemon.commit.incidents import FOLLOWED, IncidentsPart
         from streamdet._daemon.commit.lines import LinesPart
         from streamdet._daemon.commit.run_status import RunStatusPart
 
@@ -101,11 +101,10 @@ class StateCommitter(Committer):
             self.parts.append(CheckpointPart(self.database, engine))
         self._feedback, lines = FeedbackReloader(self.database, engine), LinesPart()
         self.parts += [
-            IncidentsPart(run),
+            IncidentsPart(run, self.database.fact(FOLLOWED, []) if self._resumes else None),
+            HostsPart(run, self._config),
             lines,
-            RunStatusPart(
-                run, self._command, self._sources, engine, lines, self._feedback, self._unread_bytes
-            ),
+            RunStatusPart(run, self._command, self._sources, engine, lines, self._feedback, self._intake),
         ]
         self._try_to_commit()
         self._committed_at = -float("inf")  # where the sources start must be stored as soon as it is known

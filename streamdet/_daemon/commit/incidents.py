@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import polars as pl
 
 from streamdet._api.alert import Alert
+from streamdet._daemon.commit.following import Following
 from streamdet._daemon.input.piece import Piece
 from streamdet._engine.alerts.updates import DIGEST, OUTBREAK, IncidentUpdate
 from streamdet._engine.engine import Outcome
+from streamdet._engine.evidence.scored import OWN
+from streamdet._state import terms
 from streamdet._state.activity import MAX_NAMES, Activity, Step
 from streamdet._state.database import Database
 from streamdet._state.recording import IncidentWriter
 
+FOLLOWED = "followed"
+
+_MAX_CHARACTERS = 200
+_MAX_PARTIES = 1000
 _MAX_UNWRITTEN = 5000
 _MAX_UNWRITTEN_FRAMES = 64
 _MAX_UNWRITTEN_ROWS = 200_000
@@ -19,9 +28,15 @@ _PORT = pl.concat_str("dst_port", "proto", separator="/", ignore_nulls=True).rep
 
 
 class IncidentsPart:
-    def __init__(self, run: int) -> None:
-        self._run = run
-        self._updates: list[IncidentUpdate] = []
+    def __init__(self, run: int, followed: list[Any] | None = None) -> None:
+        """With `followed`, as an earlier run left it, it is kept for the next."""
+        self._run, self._following, self._keeps_followed = (
+            run,
+            Following(followed or ()),
+            followed is not None,
+        )
+        self._updates: list[tuple[IncidentUpdate, int]] = []
+        """Each with the remoteness of its record."""
         self._grown: dict[str, Alert] = {}
         self._involved: list[pl.DataFrame] = []
         self._has_failed = False
@@ -29,17 +44,27 @@ class IncidentsPart:
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
         if outcome is None:
             return
-        self._updates += [one for one in outcome.updates if one.example["kind"] != DIGEST]
+        updates = [one for one in outcome.updates if one.example["kind"] != DIGEST]
+        remoteness = outcome.remoteness()
+        self._updates += [
+            (one, remoteness.get(one.line, OWN) if "leader" in one.example else OWN) for one in updates
+        ]
         self._grown |= outcome.grown
-        if len(involved := outcome.involved()):
-            self._involved.append(involved.select("incident", "time", "surprise", "dst", port=_PORT))
+        involved = outcome.involved()
+        if piece.batches and not piece.history:
+            involved = self._following.joined(piece.batches, updates, involved)
+        if len(involved):
+            texts = pl.col("dst", "user", "path").str.head(_MAX_CHARACTERS).replace("", None)
+            self._involved.append(
+                involved.select("incident", "time", "surprise", "remoteness", texts, port=_PORT)
+            )
         if self._has_failed:
             self._stay_bounded()
 
     def write(self, database: Database) -> None:
         self._has_failed = True  # until `committed` says otherwise
         writer = IncidentWriter(database, self._run)
-        for one in self._updates:
+        for one, remoteness in self._updates:
             writer.update(
                 one.incident,
                 one.alert,
@@ -48,6 +73,7 @@ class IncidentsPart:
                 spoken=one.spoken,
                 muted=one.muted,
                 held=one.held,
+                remoteness=remoteness,
             )
         for incident, alert in self._grown.items():
             writer.grow(incident, alert)
@@ -56,8 +82,15 @@ class IncidentsPart:
             for (incident,), rows in involved.partition_by("incident", as_dict=True).items():
                 if stored := writer.stored_id(incident):
                     activity = writer.activity(stored)
+                    if writer.is_mostly_own(stored):  # then what else failed meanwhile is no victim
+                        rows = rows.with_columns(
+                            pl.when(pl.col("remoteness") == OWN).then(pl.col("dst", "port")).name.keep()
+                        )
                     _extend(activity, rows.tail(activity.take(len(rows))))
                     writer.save_activity(stored, activity, rows.select(pl.max("time")).item())
+                    terms.add(database, stored, rows["dst"].unique(maintain_order=True).head(_MAX_PARTIES))
+        if self._keeps_followed and (self._updates or self._involved):
+            database.set_fact(FOLLOWED, self._following.state())
 
     def committed(self) -> None:
         self._updates, self._grown, self._involved = [], {}, []
@@ -88,4 +121,7 @@ def _extend(activity: Activity, rows: pl.DataFrame) -> None:
         return counts.filter(is_known | (pl.int_range(pl.len()) < MAX_NAMES)).rows()
 
     steps = steps_of(rows, activity.step_s)
-    activity.add(steps, commonest("dst", activity.peers), commonest("port", activity.ports))
+    known = {"dst": activity.peers, "port": activity.ports, "user": activity.users, "path": activity.paths}
+    activity.add(steps, *(commonest(column, names) for column, names in known.items()))
+    times = rows.filter(pl.col("dst").eq_missing(activity.chief_peer))["time"]
+    activity.add_times(times.filter(times.is_finite()).tail(_MAX_PARTIES))

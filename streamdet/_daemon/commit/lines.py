@@ -14,12 +14,15 @@ if TYPE_CHECKING:
 
 _Lines = tuple[int, ...]
 _NO_LINES = 0, 0, 0
+_MAX_STREAMS = 100
 
 
 class LinesPart:
     def __init__(self) -> None:
         self.rejected: Counter[str] = Counter()
         """By reason, in this run."""
+        self.streams: dict[str, dict[str, int]] = {}
+        """The good and rejected lines, in this run, of the streams that were read last."""
         self._added: dict[str, _Lines] = {}
         self._replayed: dict[str, _Lines] = {}
         self._replaying: dict[StreamKey | None, dict[str, _Lines]] = {}
@@ -29,6 +32,7 @@ class LinesPart:
         for update in piece.updates:
             self.rejected.update(update.rejected)
             self._losses.update(update.losses)
+            self._count_by_stream(update)
             if update.is_replay:
                 so_far = _add(self._replaying.setdefault(update.stream, {}), update)
                 most = self._replayed.get(update.reading, _NO_LINES)
@@ -37,6 +41,15 @@ class LinesPart:
                     del self._replaying[update.stream]
             elif update.good or update.skipped or update.rejected:
                 _add(self._added, update)
+
+    def _count_by_stream(self, update: StreamUpdate) -> None:
+        if update.stream and (update.good or update.rejected):
+            name = update.stream[1]
+            lines = self.streams[name] = self.streams.pop(name, {"good": 0, "rejected": 0})
+            lines["good"] += update.good
+            lines["rejected"] += sum(update.rejected.values())
+            if len(self.streams) > _MAX_STREAMS:
+                del self.streams[next(iter(self.streams))]
 
     def write(self, database: Database) -> None:
         for reading, lines in self._added.items():

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
 from streamdet._daemon.commit.feedback import FeedbackReloader
 from streamdet._daemon.commit.incidents import steps_of
 from streamdet._daemon.commit.lines import LinesPart
+from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.input.piece import Piece
 from streamdet._engine.engine import MAX_KINDS, Engine, Outcome
 from streamdet._state import traffic
@@ -29,9 +31,9 @@ class RunStatusPart:
         engine: Engine,
         lines: LinesPart,
         feedback: FeedbackReloader,
-        unread_bytes: Callable[[], int | None],
+        intake: Intake,
     ) -> None:
-        self._run, self._unread_bytes = run, unread_bytes
+        self._run, self._intake = run, intake
         self._engine, self._lines, self._feedback = engine, lines, feedback
         self._about = {"command": command, "sources": sources, "pid": os.getpid(), "started_at": time.time()}
         self._latest: dict[str, float | None] = dict.fromkeys(("event_time", "read_at", "progress"))
@@ -44,7 +46,7 @@ class RunStatusPart:
         if len(self._minutes) > _MAX_UNWRITTEN_MINUTES:
             self._minutes = regroup(self._minutes, traffic.MINUTE_S)[-_MAX_UNWRITTEN_MINUTES // 2 :]
         self._latest |= {"read_at": time.time(), "progress": piece.progress if piece.backlog else None}
-        for scored_batch in outcome.scored:
+        for scored_batch in sorted(outcome.scored, key=lambda one: one.batch.lines[-1]):
             if "time" in scored_batch.batch.fields.columns:
                 rows = scored_batch.batch.fields.select("time", surprise=pl.Series(scored_batch.surprises()))
                 self._minutes += steps_of(rows, traffic.MINUTE_S)
@@ -59,9 +61,22 @@ class RunStatusPart:
                 list((database.fact("kinds", {}) | engine["kinds"]).items())[-2 * MAX_KINDS :]
             )
             database.set_fact("kinds", engine["kinds"])
-        state = {"engine": engine, "in_use": self._feedback.in_use(), "unread_bytes": self._unread_bytes()}
+        state: dict[str, Any] = {
+            "engine": engine,
+            "in_use": self._feedback.in_use(),
+            "unread_bytes": self._intake.unread_bytes(),
+        }
+        state["streams"] = self._streams()
         lines = {"rejected_by_reason": dict(self._lines.rejected), "written_at": time.time()}
         database.set_fact("latest_run", self._about | self._latest | state | lines)
+
+    def _streams(self) -> list[dict[str, Any]]:
+        problems = self._intake.streams.not_understood.copy()
+        streams = {name: {"good": 0, "rejected": 0} for name in problems} | self._lines.streams
+        return [
+            {"name": name, **lines, "understood": name not in problems, "problem": problems.get(name)}
+            for name, lines in sorted(streams.items())
+        ]
 
     def committed(self) -> None:
         self._minutes = []

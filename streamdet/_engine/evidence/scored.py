@@ -11,6 +11,10 @@ from streamdet._engine.features.rows import Rows
 from streamdet._engine.features.stories import Narrator
 from streamdet._engine.models.ensemble import Ensemble, FittedDetector, Surprises
 
+OWN, FAILED, ORDINARY = range(3)
+
+_LEAST_SHARE = 0.5
+
 
 @dataclass(frozen=True)
 class ScoredRows:
@@ -40,6 +44,21 @@ class ScoredRows:
         """For each of these rows, which features have its theme."""
         numbers = self.feature_set.theme_numbers
         return np.asarray(numbers[self._chief_features(at)[0], None] == numbers)
+
+    def remoteness(self, at: np.ndarray) -> np.ndarray:
+        """How far each of these strange rows is from the deed itself: `OWN`, `FAILED` or `ORDINARY`.
+
+        While a host scans, a count of all its failures makes its every row strange. The scan's own rows
+        stand out as well in a count by their port or peer.
+        """
+        is_scoped = np.array([bool(self.feature_set.scopes.get(name)) for name in self.feature_set.names])
+        on_theme = self.on_theme(at)
+        deviations = self.ensemble.deviations(self.rows.matrix[at]) * on_theme
+        stands_out = (deviations * is_scoped).max(axis=1) >= _LEAST_SHARE * deviations.max(axis=1)
+        failed = np.zeros(len(at), bool)
+        if "failed" in self.batch.fields.columns:
+            failed = self.batch.fields["failed"].gather(self.offset + at).fill_null(False).to_numpy()
+        return np.select([stands_out | ~(on_theme & is_scoped).any(axis=1), failed], [OWN, FAILED], ORDINARY)
 
     def narrator(self, row: int) -> Narrator:
         features, usual = self.rows.matrix[row], self.ensemble.usual

@@ -40,10 +40,19 @@ def _flattened(table: Mapping[str, object], start: str = "") -> list[tuple[str, 
 class OwnNames:
     def __init__(self, names: Mapping[str, str]) -> None:
         self._names = {ip_network(key): name for key, name in names.items()}
+        self._by_key = dict(names)
         self._sizes = sorted({(one.version, one.prefixlen) for one in self._names}, reverse=True)
+
+    def addresses_named(self, name: str) -> list[str]:
+        return [key for key, own in self._by_key.items() if own.lower() == name.lower()]
+
+    def containing(self, text: str) -> list[str]:
+        return [key for key, own in self._by_key.items() if text.lower() in own.lower()]
 
     def of(self, address: str) -> tuple[str | None, str | None]:
         """The name of the address itself, and that of the smallest named network round it."""
+        if not self._names or "/" in address:
+            return self._by_key.get(address), None
         try:
             parsed = ip_address(address)
         except ValueError:

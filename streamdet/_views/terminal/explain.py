@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from streamdet._state import incidents
+from streamdet._state.activity import Activity
 from streamdet._state.database import visit
+from streamdet._state.hosts import names
 from streamdet._state.incidents import Incident
 from streamdet._text.amounts import counted, length_of_time
 from streamdet._text.moments import rfc3339
@@ -35,6 +37,7 @@ def explain(directory: Path, typed_id: str, *, as_json: bool, most_records: int 
     with visit(directory) as database:
         incident = incidents.find(database, typed_id)
         records = incidents.records(database, incident, most_records)
+        known = names.best(database, incident.activity.peers, incident.last_time)
     if as_json:
         output.show_json(_as_dict(incident, records))
         return
@@ -46,15 +49,7 @@ def explain(directory: Path, typed_id: str, *, as_json: bool, most_records: int 
     _show_findings(incident.alert["findings"], with_records=most_records != 0)
     _show_reasons(incident.alert)
     _show_timeline(incident)
-    for title, names in (("Peers", incident.activity.peers), ("Ports", ports(incident.activity.ports))):
-        if names:
-            output.heading(title)
-            output.table(
-                [
-                    (name, counted(n, "record"))
-                    for name, n in leading(names, incident.activity.records, _NAMES)
-                ]
-            )
+    _show_commonest(incident.activity, known)
     output.heading("Detectors")
     ranks = [*sorted(incident.alert["detectors"].items(), key=lambda one: -one[1])]
     ranks.append(("fused", incident.alert["rank"]))
@@ -79,8 +74,30 @@ def _as_dict(incident: Incident, records: list[dict[str, Any]]) -> dict[str, Any
         "timeline_step_s": activity.step_s,
         "peers": activity.peers,
         "ports": activity.ports,
+        "users": activity.users,
+        "paths": activity.paths,
         "records": records,
     }
+
+
+def _show_commonest(activity: Activity, known: dict[str, str]) -> None:
+    sorts = {
+        "Peers": activity.peers,
+        "Ports": ports(activity.ports),
+        "Users": activity.users,
+        "Paths": activity.paths,
+    }
+    for title, counts in sorts.items():
+        if counts:
+            output.heading(title)
+            # Not every record has a user or a path.
+            records = activity.records if title in ("Peers", "Ports") else sum(counts.values())
+            output.table(
+                [
+                    (f"{name} ({known[name]})" if name in known else name, counted(n, "record"))
+                    for name, n in leading(counts, records, _NAMES)
+                ]
+            )
 
 
 def _show_findings(findings: list[dict[str, Any]], *, with_records: bool) -> None:

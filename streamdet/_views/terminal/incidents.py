@@ -36,14 +36,20 @@ def headline(incident: Incident, shown_id: str) -> None:
     alert = incident.alert
     output.line(
         ("dim", shown_id),
-        moment(incident.time),
+        _span(incident),
         ("red" if alert["severity"] in ("high", "critical") else "", alert["severity"]),
-        ("bold", alert["entity"] or ""),
+        ("bold", output.cut(alert["entity"] or "")),
         ("red", words(alert["behaviour"])),
         ("dim", f"evidence {alert['evidence']:.1f}"),
         ("green" if incident.verdict == "ok" else "red", f"[{incident.verdict}]" if incident.verdict else ""),
+        "[still going on]" if incident.ongoing else "",
         "[muted]" if incident.muted else "",
         "[held back]" if incident.held else "",
     )
     output.paragraph(alert["summary"])
     output.paragraph(incident.note and f"note: {incident.note}", style="dim")
+
+
+def _span(incident: Incident) -> str:
+    start, end = moment(incident.time), moment(incident.last_time)
+    return start if end in (start, "") else f"{start} to {end.removeprefix(start[:11])}"

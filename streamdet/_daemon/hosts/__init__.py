@@ -1,0 +1,1 @@
+"""What records tell of hosts: their names, and their contacts."""
