@@ -99,8 +99,7 @@ def _has_word(database: Database, word: str) -> Callable[[str, Terms], bool]:
     except ValueError:
         pass
     else:
-        endings = f"\n{number}\n", f"\n{number}/{proto or ''}"
-        return lambda id_, terms: any(one in terms.ports for one in endings) or id_.startswith(id_start)
+        return lambda id_, terms: _has_port(terms.ports, number, proto) or id_.startswith(id_start)
     try:
         entity, type_ = parse_who(word)
     except ValueError:
@@ -116,6 +115,11 @@ def _has_word(database: Database, word: str) -> Callable[[str, Terms], bool]:
         or id_.startswith(id_start)
         or is_named(terms)
     )
+
+
+def _has_port(ports: str, number: int, proto: str | None) -> bool:
+    """Some logs give no protocol."""
+    return f"\n{number}/{proto or ''}" in ports if f"\n{number}/" in ports else f"\n{number}\n" in ports
 
 
 def _within(networks: list[str]) -> Callable[[Terms], bool]:

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from streamdet._api.alert import Reason
+from streamdet._commands import synthetic
 from streamdet._state import mutes
 from streamdet._state.database import visit
 from support.state import PLACE, alert, store
@@ -158,3 +159,26 @@ sys.exit(str({"numpy", "polars", "sklearn", "numba"} & set(sys.modules)))
 """
     result = subprocess.run([sys.executable, "-c", script, state], capture_output=True, text=True)
     assert result.stderr.splitlines()[-1] == "set()"
+
+
+def test_a_mute_can_come_before_the_first_run_but_not_name_a_behaviour_that_does_not_exist(cli, tmp_path):
+    slip = cli("mute", "--reason", "baecon", "--state", tmp_path / "new")
+    assert (slip.status, 'Did you mean "beacon"?' in slip.err, list(tmp_path.iterdir())) == (2, True, [])
+    assert cli("mute", "--reason", "Password guessing", "--state", tmp_path / "new").status == 0
+    assert cli("mute", "--state", tmp_path / "new").rows[0]["reason"] == "password_guessing"
+
+
+def test_a_very_long_entity_is_cut_for_the_terminal_alone(ask, state):
+    store(state, alert("ee", entity="x" * 3000, summary=f"{'x' * 3000} did it"))
+    assert ask("incidents --text").out.count("x") < 600
+    assert ask("explain ee --json").rows[0]["entity"] == "x" * 3000
+
+
+def test_a_sweep_shows_its_victims_and_not_the_hosts_ordinary_traffic(cli, tmp_path):
+    sweep = [flow for flow in synthetic.attacks(seed=0) if flow.dst_port == 3389]
+    (log := tmp_path / "conn.log").write_text(synthetic.zeek_log(synthetic.ordinary(6, 10) + sweep))
+    (found,) = cli("scan", log, "--detector", "tail", "--detector", "scan", "--state", tmp_path / "s").rows
+    told = cli("explain", found["id"], "--json", "--state", tmp_path / "s").rows[0]
+    assert set(told["ports"]) == {"3389/tcp"}
+    assert set(told["peers"]) <= {flow.dst for flow in sweep}
+    assert {record["id.resp_p"] for record in (told["record"], *told["records"])} == {3389}

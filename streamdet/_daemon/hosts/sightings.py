@@ -117,6 +117,6 @@ def _leases(rows: pl.LazyFrame) -> pl.LazyFrame:
 def _machines(rows: pl.LazyFrame) -> pl.LazyFrame:
     """A computer's account is its name and a dollar sign."""
     name = pl.col("user").str.extract(r"^([^/@$]+)\$(?:[/@]|$)")
-    return rows.filter(pl.col("succeeded").ne_missing("false")).select(
+    return rows.filter(~pl.col("succeeded").is_in(("false", "F")).fill_null(False)).select(
         "time", address="src", name=name, source=pl.lit("kerberos"), asker=pl.lit("")
     )

@@ -1,0 +1,214 @@
+"""The memory of hosts, from logs to `host`, alerts and `incidents`."""
+
+import json
+import shutil
+
+import pytest
+from mmdb_writer import MMDBWriter
+from netaddr import IPSet
+
+from streamdet._commands.synthetic import HOUR, START
+from streamdet._state import incidents
+from streamdet._state.database import visit
+from streamdet._text.moments import rfc3339
+from support import logs
+from support.browsing import Sensor
+
+LAPTOP, OTHER, THIRD, SERVER = "10.0.1.5", "10.0.1.6", "10.0.1.7", "10.0.0.8"
+CONTROLLER, SHARED = "203.0.113.77", "198.51.100.9"
+CALLS = 40
+NO_MODELS = ("--detector", "scan")
+
+
+def write_logs(folder):
+    sensor = Sensor()
+    for n in range(CALLS):
+        sensor.tls(600 + n * 300, LAPTOP, CONTROLLER, port=449, issuer="CN=server", sent=100, got=1000)
+    sensor.visit(60, OTHER, "gate.dropzone.top", CONTROLLER, sent=7, got=9)
+    sensor.miss(2 * HOUR, THIRD, CONTROLLER, 22)
+    sensor.visit(90, LAPTOP, "www.shop.com", SHARED, sent=5, got=6)
+    sensor.visit(95, OTHER, "www.news.com", SHARED)
+    sensor.look_up(99, THIRD, "www.shop.com", SHARED)
+    sensor.look_up(100, THIRD, "8.0.0.10.in-addr.arpa", "files.corp.example", "PTR")
+    sensor.look_up(101, THIRD, "ads.example.com", "0.0.0.0")
+    sensor.connect(110, THIRD, SERVER, 445)
+    sensor.write(folder)
+    lease = [(START, "aa:bb:cc:00:00:01", LAPTOP, "ANA-LAPTOP", "ACK")]
+    columns = ["ts", "mac", "assigned_addr", "host_name", "msg_types"]
+    (folder / "dhcp.log").write_text(logs.zeek_tsv("dhcp", columns, lease))
+    ends = ["ts", "id.orig_h", "id.resp_h", "id.resp_p", "request_type", "client", "success"]
+    tickets = [
+        (START + 5, OTHER, "10.0.0.2", 88, "AS", "DESK7$/CORP.EXAMPLE", "T"),
+        (START + 6, THIRD, "10.0.0.2", 88, "AS", "DC1$/CORP.EXAMPLE", "F"),
+        (START + 7, THIRD, "10.0.0.2", 88, "AS", "ben/CORP.EXAMPLE", "T"),
+    ]
+    (folder / "kerberos.log").write_text(logs.zeek_tsv("kerberos", ends, tickets))
+    return folder
+
+
+def write_owners(path):
+    writer = MMDBWriter(ip_version=4)
+    record = {"autonomous_system_organization": "Example Hosting", "country": {"iso_code": "NL"}}
+    writer.insert_network(IPSet(["203.0.113.0/24"]), record)
+    writer.to_db_file(str(path))
+    return path
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_logs(tmp_path / "logs")
+
+
+@pytest.fixture
+def scanned(cli, folder, tmp_path, once={}):  # noqa: B006  (the first test's directory serves the others)
+    if not once:
+        assert cli("scan", folder, *NO_MODELS, "--state", tmp_path / "first").status == 0
+        once["state"] = tmp_path / "first"
+    return shutil.copytree(once["state"], tmp_path / "state")
+
+
+@pytest.fixture
+def host(cli, scanned):
+    return lambda who, *flags: cli("host", who, "--state", scanned, "--json", *flags).rows[0]
+
+
+def by_entity(entries):
+    return {one["entity"]: one for one in entries}
+
+
+def test_an_address_has_its_names_callers_services_and_incidents(host):
+    found = host(CONTROLLER)
+    assert found["names"] == ["gate.dropzone.top"]
+    assert (found["first_seen"], found["last_seen"]) == (rfc3339(START + 60), rfc3339(START + 12301))
+    callers = by_entity(found["callers"])
+    assert list(callers) == [LAPTOP, OTHER, THIRD]
+    laptop = callers[LAPTOP]  # a handshake is in two logs, and counts once
+    assert (laptop["count"], laptop["bytes_out"], laptop["bytes_in"]) == (CALLS, 100 * CALLS, 1000 * CALLS)
+    assert (laptop["names"], laptop["ports"], callers[THIRD]["failed"]) == (["ana-laptop"], ["449/tcp"], 1)
+    assert [one["port"] for one in found["services"]] == ["449/tcp", "443/tcp"]
+    assert [one["calls_in"] for one in found["hours"]] == [11, 12, 13, 6]
+    assert ([one["entity"] for one in found["incidents"]], found["peers"]) == ([LAPTOP], [])
+
+
+@pytest.mark.parametrize(
+    ("address", "names"),
+    [(OTHER, ["desk7"]), (THIRD, []), (SERVER, ["files.corp.example"]), ("0.0.0.0", [])],
+)
+def test_names_come_only_from_what_shows_them(host, address, names):
+    assert host(address)["names"] == names
+
+
+@pytest.mark.parametrize("typed", ["dropzone.top", "DropZone[.]top.", "https://gate.dropzone.top/x"])
+def test_a_domain_has_all_who_called_its_own_address(host, typed):
+    found = host(typed)
+    assert list(by_entity(found["addresses"])) == [CONTROLLER]
+    assert set(by_entity(found["callers"])) == {LAPTOP, OTHER, THIRD}
+    assert found["incidents_total"] == 1
+
+
+def test_a_domain_on_a_shared_server_has_only_those_who_asked_for_it(host):
+    callers = by_entity(host("shop.com")["callers"])
+    assert {name: (one["count"], one["bytes_in"]) for name, one in callers.items()} == {
+        LAPTOP: (1, 6),
+        THIRD: (1, 0),
+    }
+    assert not host("hop.com")["known"]
+    assert by_entity(host(LAPTOP)["peers"])[SHARED]["names"][0] == "www.shop.com"
+
+
+def test_a_host_name_or_a_network_stands_for_its_addresses(host):
+    assert CONTROLLER in by_entity(host("ANA-LAPTOP")["peers"])
+    network = host("10.0.1.4/31")
+    assert list(by_entity(network["addresses"])) == [LAPTOP]
+    assert by_entity(network["peers"])[CONTROLLER]["count"] == CALLS
+    assert (len((few := host("10.0.1.*", "--limit", 1))["peers"]), few["peers_total"]) == (1, 4)
+
+
+def test_reading_the_logs_again_counts_nothing_twice(cli, folder, scanned, host):
+    before = host(CONTROLLER)
+    cli("watch", folder, "--from-start", "--once", *NO_MODELS, "--state", scanned)
+    assert {key: host(CONTROLLER)[key] for key in ("callers", "hours")} == {
+        key: before[key] for key in ("callers", "hours")
+    }
+
+
+def test_text_says_the_same_and_a_slip_is_explained(cli, scanned):
+    text = cli("host", CONTROLLER, "--state", scanned, "--text").out
+    assert "named gate.dropzone.top (dns)" in text
+    assert "ana-laptop" in text
+    assert "nothing is remembered" in cli("host", "192.0.2.1", "--state", scanned).err
+    slip = cli("host", "10.0.1.500", "--state", scanned)
+    assert (slip.status, "is not an address" in slip.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("who", "found"),
+    [(CONTROLLER, 1), ("203.0.113.0/24", 1), ("dropzone.top", 1), ("ana-laptop", 1), (SHARED, 0)],
+)
+def test_incidents_are_found_by_the_other_party(cli, scanned, who, found):
+    assert len(cli("incidents", "--entity", who, "--state", scanned).rows) == found
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [("449", 1), ("449/udp", 0), ("44", 0), ("ANA 10.0.0.0/8", 1), ("10.0.1.50", 0), ("dropz ben", 0)],
+)
+def test_a_search_needs_every_word(scanned, text, found):
+    with visit(scanned) as database:
+        assert incidents.select(database, incidents.Selection(text=text))[1] == found
+
+
+def test_an_incident_goes_on_while_its_host_calls_that_peer(cli, folder, tmp_path):
+    def after(seconds, peer):
+        sensor = Sensor()
+        for n in range(5):
+            sensor.connect(seconds + n, LAPTOP, peer, 449 if peer == CONTROLLER else 443)
+        with (folder / "conn.log").open("a") as log:
+            rows = (sensor.write(tmp_path / "more") / "conn.log").read_text().splitlines(keepends=True)
+            log.writelines(row for row in rows if row[0] != "#")
+        cli("watch", folder, "--from-start", "--once", *NO_MODELS, "--state", tmp_path / "live")
+        (incident,) = cli("incidents", "--state", tmp_path / "live").rows
+        return incident["ongoing"], incident["last_time"]
+
+    assert after(4 * HOUR, CONTROLLER) == (True, rfc3339(START + 4 * HOUR + 4))
+    assert after(6 * HOUR, CONTROLLER) == (True, rfc3339(START + 6 * HOUR + 4))
+    assert after(8 * HOUR, SHARED) == (False, rfc3339(START + 6 * HOUR + 4))
+
+
+@pytest.mark.parametrize("command", [["scan"], ["watch", "--from-start", "--once"]])
+def test_alerts_have_names_and_owners_without_a_state_directory(cli, folder, tmp_path, command):
+    owners, ecs = write_owners(tmp_path / "asn.mmdb"), tmp_path / "ecs.jsonl"
+    sinks = "--sink", "-", "--sink", f"{ecs}#encoding=ecs"
+    alert = cli(*command, folder, *NO_MODELS, "--geoip", owners, *sinks).rows[0]
+    assert alert["names"] == {LAPTOP: "ana-laptop", CONTROLLER: "gate.dropzone.top"}
+    assert alert["owners"] == {CONTROLLER: {"owner": "Example Hosting", "country": "NL"}}
+    assert alert["summary"].startswith(f"{LAPTOP} (ana-laptop) ")
+    assert f"{CONTROLLER} (gate.dropzone.top, Example Hosting, NL)" in alert["summary"]
+    event = json.loads(ecs.read_text().splitlines()[0])
+    assert (event["source"]["domain"], event["destination"]["geo"]) == (
+        "ana-laptop",
+        {"country_iso_code": "NL"},
+    )
+
+
+def test_the_configs_names_come_first_and_stay_with_the_directory(cli, folder, scanned, host, tmp_path):
+    (config := tmp_path / "my.toml").write_text(f'[names]\n{LAPTOP} = "Ana"\n"10.0.1.0/24" = "office"\n')
+    flags = "--config", config, "--geoip", write_owners(tmp_path / "asn.mmdb"), "--state", scanned
+    assert cli("scan", folder, *NO_MODELS, *flags).rows[0]["names"][LAPTOP] == "Ana"
+    assert (host(LAPTOP)["names"], host(THIRD)["names"]) == (["Ana", "ana-laptop", "office"], ["office"])
+    assert (host(CONTROLLER)["owner"], host(CONTROLLER)["country"]) == ("Example Hosting", "NL")
+    assert CONTROLLER in by_entity(host("ana")["peers"])
+    (tmp_path / "asn.mmdb").unlink()
+    assert host(CONTROLLER)["owner"] is None
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--set", 'names={printer="10.0.0.5"}'], "'printer' is not an address"),
+        (["--geoip", __file__], "MaxMind"),
+    ],
+)
+def test_bad_settings_are_refused(cli, folder, flags, cause):
+    result = cli("scan", folder, *flags)
+    assert (result.status, cause in result.err) == (2, True)
