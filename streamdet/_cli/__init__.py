@@ -20,6 +20,7 @@ from streamdet._cli.plugins import plugins
 from streamdet._cli.report import report
 from streamdet._cli.scan import scan
 from streamdet._cli.score import score
+from streamdet._cli.serve import serve
 from streamdet._cli.simulate import simulate
 from streamdet._cli.status import status
 from streamdet._cli.validate import validate
@@ -36,7 +37,7 @@ app = typer.Typer(
 )
 for command in (watch, scan, score, inspect, demo, evaluate, simulate):
     app.command("eval" if command is evaluate else None)(command)
-for command in (incidents, explain, host, feedback, mute, report, status, init, validate, completion):
+for command in (incidents, explain, host, feedback, mute, report, serve, status, init, validate, completion):
     app.command()(command)
 app.add_typer(plugins)
 

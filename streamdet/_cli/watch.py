@@ -10,7 +10,14 @@ if TYPE_CHECKING:
 
 
 @flags.with_session(
-    flags.FOLLOWING, flags.INPUT, flags.DETECTION, flags.ALERTING, flags.STATE, flags.SERVICE, flags.SPARK
+    flags.FOLLOWING,
+    flags.INPUT,
+    flags.DETECTION,
+    flags.ALERTING,
+    flags.STATE,
+    flags.WEB,
+    flags.SERVICE,
+    flags.SPARK,
 )
 def watch(
     session: "Session",
@@ -24,13 +31,16 @@ def watch(
     ] = None,
 ) -> None:
     """Follow logs and sockets, and emit alerts."""
-    if session.config.spark:
-        from streamdet.spark._watch import watch_on_spark
+    from streamdet._commands.serve import with_page
 
-        watch_on_spark(session, sources or ())
-    elif session.config.shards > 1:
+    if session.config.shards > 1 and not session.config.spark:
         raise UsageError("--shards needs --spark, such as --spark 'local[4]'.")
-    else:
-        from streamdet._commands.watch import watch
+    with with_page(session) as session:
+        if session.config.spark:
+            from streamdet.spark._watch import watch_on_spark
 
-        watch(session, sources or ())
+            watch_on_spark(session, sources or ())
+        else:
+            from streamdet._commands.watch import watch
+
+            watch(session, sources or ())

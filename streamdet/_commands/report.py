@@ -35,6 +35,8 @@ def _save(path: Path, page: bytes) -> None:
                     raise UsageError(f"{path} exists and is not a report. Remove it, or choose another name.")
         # It holds log records, and so is as private as the state directory.
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            if path.is_file():  # one that was there has its own mode; /dev/stdout must keep that
+                os.fchmod(file.fileno(), 0o600)
             file.write(page)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}.") from error

@@ -25,13 +25,13 @@ UPLOADER = "10.0.1.25"
 BEACON_HOST = "10.0.1.29"
 BEACON_SERVER = "203.0.113.77"
 
-_RESOLVER = "10.0.0.2"
-_FILE_SERVER = "10.0.0.5"
-_SHELL_SERVER = "10.0.0.8"
-_MAIL_SERVER = "192.0.2.25"
-_TIME_SERVER = "192.0.2.123"
-_WEB_SITES = [f"198.51.100.{n}" for n in range(1, 201)]
-_SITE_POPULARITY = list(accumulate(1 / n for n in range(1, len(_WEB_SITES) + 1)))
+RESOLVER = "10.0.0.2"
+FILE_SERVER = "10.0.0.5"
+SHELL_SERVER = "10.0.0.8"
+MAIL_SERVER = "192.0.2.25"
+TIME_SERVER = "192.0.2.123"
+WEB_SITES = [f"198.51.100.{n}" for n in range(1, 201)]
+_SITE_POPULARITY = list(accumulate(1 / n for n in range(1, len(WEB_SITES) + 1)))
 _SERVICES = {22: "ssh", 53: "dns", 80: "http", 123: "ntp", 443: "ssl", 445: "smb", 993: "ssl"}
 _COLUMNS = {
     "ts": "time",
@@ -84,7 +84,7 @@ def port_scan(at: float, *, src: str = SCANNER, ports: int = 600, gap_s: float =
     """Many ports of one server, nearly all closed."""
     order = Random(0).sample(range(1, max(ports, 1024) + 1), ports)
     return [
-        Flow(at + n * gap_s, src, _FILE_SERVER, port, state="REJ", label="port_scan")
+        Flow(at + n * gap_s, src, FILE_SERVER, port, state="REJ", label="port_scan")
         for n, port in enumerate(order)
     ]
 
@@ -104,7 +104,7 @@ def password_guessing(at: float, *, src: str = GUESSER, tries: int = 300, gap_s:
         Flow(
             at + (n + rng.random()) * gap_s,
             src,
-            _SHELL_SERVER,
+            SHELL_SERVER,
             22,
             duration=rng.uniform(1.5, 2.5),
             bytes_out=rng.randint(1150, 1250),
@@ -174,7 +174,19 @@ def zeek_rows(flows: Iterable[Flow], *, labelled: bool = False) -> str:
     return "".join(_zeek_row(flow, labelled) for flow in sorted(flows, key=attrgetter("time")))
 
 
+def zeek_record(flow: Flow) -> dict[str, object]:
+    """The flow as a line of a conn.log in JSON."""
+    values = zip(_COLUMNS.items(), _zeek_values(flow), strict=True)
+    numbers = ("time", "interval")
+    return {name: float(str(one)) if kind in numbers else one for (name, kind), one in values if one != "-"}
+
+
 def _zeek_row(flow: Flow, labelled: bool) -> str:
+    values = _zeek_values(flow)
+    return "\t".join(map(str, [*values, flow.label] if labelled else values)) + "\n"
+
+
+def _zeek_values(flow: Flow) -> list[object]:
     microseconds = round(flow.time * 1e6)
     if flow.state == "SF":
         sizes = [_SERVICES.get(flow.dst_port, "-"), f"{flow.duration:.6f}", flow.bytes_out, flow.bytes_in]
@@ -184,8 +196,7 @@ def _zeek_row(flow: Flow, labelled: bool) -> str:
         sizes = ["-"] * 4
         packets = [1, int(flow.state == "REJ")]
     ends = [flow.src, 32768 + microseconds % 28000, flow.dst, flow.dst_port]
-    values = [f"{flow.time:.6f}", f"C{microseconds:x}", *ends, flow.proto, *sizes, flow.state, *packets]
-    return "\t".join(map(str, [*values, flow.label] if labelled else values)) + "\n"
+    return [f"{flow.time:.6f}", f"C{microseconds:x}", *ends, flow.proto, *sizes, flow.state, *packets]
 
 
 def _desktop(rng: Random, host: str, start: float, end: float) -> Iterator[Flow]:
@@ -193,20 +204,20 @@ def _desktop(rng: Random, host: str, start: float, end: float) -> Iterator[Flow]
     for time in _arrivals(rng, start, end, 150 * pace):
         yield from _web_visit(rng, host, time)
     for dst, port, gap_s, usual_out, usual_in in (
-        (_MAIL_SERVER, 993, 500, 900, 9000),
-        (_FILE_SERVER, 445, 600, 6000, 40000),
-        (_SHELL_SERVER, 22, 9000, 5000, 20000),
+        (MAIL_SERVER, 993, 500, 900, 9000),
+        (FILE_SERVER, 445, 600, 6000, 40000),
+        (SHELL_SERVER, 22, 9000, 5000, 20000),
     ):
         for time in _arrivals(rng, start, end, gap_s * pace):
             yield _session(rng, time, host, dst, port, usual_out, usual_in)
     for second in range(rng.randrange(1024), int(end - start), 1024):
-        yield Flow(start + second + rng.random(), host, _TIME_SERVER, 123, 0.02, 48, 48, "udp")
+        yield Flow(start + second + rng.random(), host, TIME_SERVER, 123, 0.02, 48, 48, "udp")
 
 
 def _web_visit(rng: Random, host: str, time: float) -> Iterator[Flow]:
     lookup_s = rng.uniform(0.001, 0.05)
-    yield Flow(time, host, _RESOLVER, 53, lookup_s, rng.randint(30, 60), rng.randint(60, 220), "udp")
-    for site in rng.choices(_WEB_SITES, cum_weights=_SITE_POPULARITY, k=rng.randint(1, 5)):
+    yield Flow(time, host, RESOLVER, 53, lookup_s, rng.randint(30, 60), rng.randint(60, 220), "udp")
+    for site in rng.choices(WEB_SITES, cum_weights=_SITE_POPULARITY, k=rng.randint(1, 5)):
         time += rng.expovariate(1.5)
         port = 443 if rng.random() < 0.9 else 80
         if rng.random() < 0.015:

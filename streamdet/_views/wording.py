@@ -9,6 +9,14 @@ from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
+from streamdet._text.amounts import length_of_time, size
+
+# A stored reason has no unit. These are the built-in features that are not counts.
+_UNITS = dict.fromkeys(("duration", "held_open", "heartbeat", "period"), length_of_time) | dict.fromkeys(
+    ("bytes_sent", "bytes_received", "upload_to_host", "upload_to_site", "data_in_names", "downloaded"), size
+)
+_UNITS |= {"ping_tunnel": size, "lopsided": size}
+
 
 def moment(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
     return "" if seconds is None else datetime.fromtimestamp(seconds // 1, UTC).strftime(pattern)
@@ -18,6 +26,33 @@ def amount(value: float | str | None) -> str:
     if isinstance(value, int | float):
         return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
     return value or "none"
+
+
+def measure(feature: str, value: float | str | None) -> str:
+    """A reason's value or its usual one, with its unit."""
+    if feature in _UNITS and isinstance(value, int | float):
+        return _UNITS[feature](value)
+    return amount(value)
+
+
+def short(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def period(start: float | None, end: float | None) -> str:
+    """To the minute, with the day of the end only if it is another."""
+    first, last = (moment(one, "%Y-%m-%d %H:%M") for one in (start, end))
+    if not first or not last or first == last:
+        return first or last
+    return f"{first} to {last.removeprefix(first[: len('2026-03-02 ')])}"
+
+
+def without_subject(summary: str, entity: str | None, name: str | None) -> str:
+    """For a row whose title already gives the entity and its name."""
+    for subject in (f"{entity} ({name}) ", f"{entity} "):
+        if entity and summary.startswith(subject) and (rest := summary[len(subject) :])[:1].islower():
+            return rest[0].upper() + rest[1:]
+    return summary
 
 
 def words(name: str) -> str:
@@ -37,9 +72,9 @@ def filled(record: dict[str, object]) -> dict[str, object]:
     return {name: value for name, value in record.items() if value not in (None, "", [])}
 
 
-def leading(names: dict[str, int], records: int, size: int) -> list[tuple[str, int]]:
+def leading(names: dict[str, int], records: int, most: int) -> list[tuple[str, int]]:
     """The commonest names, and then all other records as one."""
-    first = list(names.items())[:size]
+    first = list(names.items())[:most]
     rest = records - sum(count for _, count in first)
     return [*first, ("all others", rest)] if first and rest > 0 else first
 
@@ -76,9 +111,11 @@ def rarity(rank: float) -> str:
     odds = 10 ** surprise_of(rank)
     if odds < 2:
         return "ordinary"
-    for size, name in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
-        if odds >= 0.995 * size:
-            return f"1 in {float(f'{odds / size:.2g}'):,g} {name}"
+    if odds > 1.5e12:  # past this, the figure is only the limit of the arithmetic
+        return "under 1 in a trillion"
+    for scale, name in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if odds >= 0.995 * scale:
+            return f"1 in {float(f'{odds / scale:.2g}'):,g} {name}"
     return f"1 in {float(f'{odds:.2g}'):,.0f}"
 
 

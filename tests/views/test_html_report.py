@@ -47,7 +47,7 @@ def open_report(browser, cli, state, tmp_path):
 
 
 def shown(page):
-    return page.eval_on_selector_all("details:not([hidden])", "all => all.map(one => one.id.slice(1, 5))")
+    return page.eval_on_selector_all(".card:not([hidden])", "all => all.map(one => one.id.slice(1, 5))")
 
 
 def test_log_text_stays_text_in_chromium(open_report, cli, state):
@@ -60,10 +60,11 @@ def test_log_text_stays_text_in_chromium(open_report, cli, state):
     page = open_report()
     page.fill("[name=text]", "<script>")
     assert shown(page) == ["ee00"]
-    page.click("details:not([hidden]) summary")
+    page.click(".card:not([hidden]) summary")
     assert page.inner_text("[open] .summary") == page.inner_text("[open] .records td") == EVIL
     assert page.locator("[open] .findings .told").all_inner_texts() == [EVIL, "it did b"]
-    assert page.inner_text("[open] .findings code") == f"path={EVIL}"
+    page.click("[open] .findings summary")
+    assert page.inner_text(".record[open] dd") == EVIL
     assert page.inner_text("[open] .note").endswith("\\u202e")
     assert page.evaluate("[window.owned, document.scripts.length, document.images.length]") == [None, 1, 0]
 
@@ -141,12 +142,12 @@ def test_it_fits_a_phone_and_follows_the_colour_scheme_in_chromium(open_report, 
 def test_the_story_is_there_without_scripts_in_chromium(open_report):
     page = open_report(java_script_enabled=False)
     page.click("summary")
-    assert "streamdet feedback aa11" in page.inner_text("[open] code")
+    assert "streamdet feedback aa11" in page.inner_text("[open] .verdicts code")
 
 
 def test_no_incidents_and_no_times_still_make_a_page(cli, tmp_path):
     with own(tmp_path):
-        assert "No incidents" in cli("report", "--state", tmp_path).out
+        assert "Nothing has been read" in cli("report", "--state", tmp_path).out
     store(tmp_path, alert("ee", time=None, entity=None, record={}, reasons=()))
     assert "1 incident to review" in cli("report", "--state", tmp_path).out
     assert "something strange" in cli("explain", "ee", "--state", tmp_path).out

@@ -1,5 +1,6 @@
-// The page reads well without this. It adds filters, copying and the chart's read-out.
-"use strict";
+// The report reads well without this. It adds filters and copying.
+//
+// The address holds the filters and the incident that was opened last, as in #i9f2c41d07a6be311?state=bad.
 
 function setUpFilters(form, list) {
   const cards = [...list.children].map((element, place) => ({ element, place, text: null }));
@@ -34,29 +35,52 @@ function setUpFilters(form, list) {
 
   function sort() {
     const newer = (a, b) => (order.value ? b.element.dataset.time - a.element.dataset.time : 0);
-    list.append(...cards.sort((a, b) => newer(a, b) || a.place - b.place).map((card) => card.element));
+    const sorted = cards.sort((a, b) => newer(a, b) || a.place - b.place).map((card) => card.element);
+    if (sorted.some((element, place) => element !== list.children[place])) list.append(...sorted);
   }
 
-  function reveal(hash) {
-    const card = cards.find(({ element }) => `#${element.id}` === hash);
-    if (!card) return;
-    if (card.element.hidden) {
-      text.value = behaviour.value = "";
-      state[0].checked = true;
-      filter();
+  let [opened, isTyping] = [null, false];
+
+  function remember(how) {
+    const filters = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
+    const hash = `#${opened && !opened.hidden ? opened.id : ""}${filters && "?"}${filters}`;
+    if (hash !== (location.hash || "#")) history[how](null, "", hash);
+  }
+
+  function follow() {
+    const [id, query] = location.hash.slice(1).split("?");
+    const filters = new URLSearchParams(query);
+    form.reset();
+    for (const name of ["text", "state", "behaviour", "order"]) form.elements[name].value = filters.get(name) ?? "";
+    sort();
+    filter();
+    const wanted = cards.find(({ element }) => element.id === id)?.element ?? null;
+    if (opened && opened !== wanted) opened.open = false;
+    [opened, isTyping] = [wanted, false];
+    if (opened) {
+      opened.open = true;
+      opened.scrollIntoView();
     }
-    card.element.open = true;
-    card.element.scrollIntoView();
   }
 
   form.hidden = false;
-  form.addEventListener("input", (event) => (event.target === order ? sort() : filter()));
+  form.addEventListener("input", ({ target }) => {
+    (target === order ? sort : filter)();
+    remember(isTyping && target === text ? "replaceState" : "pushState");
+    isTyping = target === text;
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
-  for (const marker of document.querySelectorAll(".markers a")) {
-    marker.addEventListener("click", () => reveal(marker.getAttribute("href")));
-  }
-  addEventListener("hashchange", () => reveal(location.hash));
-  reveal(location.hash);
+  list.addEventListener("click", ({ target }) => {
+    const card = target.closest(".card > summary")?.parentNode;
+    if (!card) return;
+    // The click has yet to open or close it.
+    const others = [...list.querySelectorAll(".card[open]")].filter((one) => one !== card);
+    opened = card.open ? (others.includes(opened) ? opened : (others.at(-1) ?? null)) : card;
+    isTyping = false;
+    remember("pushState");
+  });
+  addEventListener("popstate", follow);
+  follow();
 }
 
 function unfold({ target: card }) {
@@ -79,30 +103,9 @@ async function copyCommand({ target: button }) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
-function setUpReadout(plot) {
-  const [peaks, records] = [plot.dataset.peaks, plot.dataset.records].map((text) => text.split(" ").map(Number));
-  const [readout, cursor] = ["readout", "cursor"].map((id) => document.getElementById(id));
-  const caption = readout.textContent;
-
-  plot.addEventListener("pointermove", (event) => {
-    const { left, width } = plot.getBoundingClientRect();
-    const at = Math.min(peaks.length - 1, Math.max(0, Math.floor(((event.clientX - left) / width) * peaks.length)));
-    const time = new Date((Number(plot.dataset.start) + at * plot.dataset.step) * 1000).toISOString();
-    const surprise = peaks[at] ? `peak surprise ${peaks[at].toFixed(1)}` : "not scored";
-    readout.textContent = `${time.slice(0, 16).replace("T", " ")} · ${records[at].toLocaleString("en")} records · ${surprise}`;
-    for (const end of ["x1", "x2"]) cursor.setAttribute(end, `${(100 * (at + 0.5)) / peaks.length}%`);
-    cursor.setAttribute("visibility", "visible");
-  });
-  plot.addEventListener("pointerleave", () => {
-    readout.textContent = caption;
-    cursor.setAttribute("visibility", "hidden");
-  });
-}
-
-const [list, plot] = ["incidents", "plot"].map((id) => document.getElementById(id));
+const list = document.getElementById("incidents");
 if (list) {
   setUpFilters(document.getElementById("filters"), list);
   list.addEventListener("toggle", unfold, true);
   list.addEventListener("click", copyCommand);
 }
-if (plot) setUpReadout(plot);

@@ -1,0 +1,1 @@
+"""The views of the live page, a module each."""
