@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -76,7 +76,7 @@ class Syslog(SystemLog):
 
     def __init__(self, options: Any = None, *, roles: streamdet.Roles | None = None) -> None:
         super().__init__(options, roles=roles)
-        self._years = Years((self.options.reference_time or datetime.now(UTC)).date())
+        self._years = Years(self.options.reference_time and self.options.reference_time.date())
         self.messages = Messages(self.roles, _COLUMNS, timezone=self.options.timezone)
 
     @classmethod
@@ -103,11 +103,11 @@ class Syslog(SystemLog):
         return partial(self._record, cells)
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"latest_month": self._years.latest_month}
+        return super().state() | self._years.state()
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self._years.latest_month = state["latest_month"]
+        self._years.restore(state)
 
     def _read_3164(self, lines: pl.Series) -> tuple[Cells, np.ndarray]:
         stamp, rest = extract(lines, _STAMP)
