@@ -104,6 +104,8 @@ class Batch:
     Labels, ids, times and ignored columns are left out."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """The log's column behind each field, for `inspect` to show."""
+    stream_of: Callable[[int], str] | None = field(default=None, compare=False, repr=False)
+    """The name of the file or client that one of `lines` came from. The daemon sets it, not the format."""
 
     def __len__(self) -> int:
         return len(self.lines)

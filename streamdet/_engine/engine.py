@@ -125,13 +125,16 @@ class Engine:
     def status(self) -> dict[str, Any]:
         return {
             "kinds": {kind: lane.status() for kind, lane in self._lanes.items()},
+            "clocks": self._alerter.senders.status(),
             **self._alerter.status(),
         }
 
     def _decide(self, outcome: Outcome, timeline: Timeline, *, quiet: bool) -> Outcome:
         self._alerter.cases.profiles.is_live = self.patience_s is not None
         evidence = [gathered for one in outcome.scored for gathered in one.evidence]
-        return Outcome(self._alerter.decide(evidence, outcome.hits, timeline, quiet=quiet), outcome.scored)
+        batches = [one.batch for one in outcome.scored]
+        changes = self._alerter.decide(evidence, outcome.hits, timeline, quiet=quiet, batches=batches)
+        return Outcome(changes, outcome.scored)
 
     def _new_lane(self, first: Batch, evidence: EvidenceKeeper) -> Lane:
         return Lane(first, self._settings, self._plugins, self._submit, evidence, self._shared)

@@ -69,7 +69,7 @@ class CatchUp:
                 without_times = math.inf  # such a file waits for those given before it
             else:
                 start = without_times if len(times) else -math.inf
-            self._queues[key] = FileQueue(start, self._streams.bookmark(key, file.position))
+            self._queues[key] = FileQueue(file.stream, start, self._streams.bookmark(key, file.position))
             yield []
 
     def _first_times(self, key: StreamKey, source: Source, index: int) -> tuple[np.ndarray, bool]:

@@ -42,7 +42,8 @@ class _ParsedChunk:
 
 
 class FileQueue:
-    def __init__(self, start: float, bookmark: Bookmark | None) -> None:
+    def __init__(self, stream: str, start: float, bookmark: Bookmark | None) -> None:
+        self.stream = stream
         self.times = np.empty(0)
         """The merge times of the first records that wait. Those of the last few are not known yet."""
         self.has_ended = False

@@ -7,6 +7,8 @@ that is far ahead of those that follow does not move it either. So a row's time 
 
 from __future__ import annotations
 
+import time
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -16,6 +18,7 @@ LOOKAHEAD = 15
 
 _STRAY_AHEAD_S = 1800.0
 _STRAY_BEHIND_S = 365 * 86400.0
+_IMPOSSIBLE_AHEAD_S = 365 * 86400.0  # of this machine, whose own clock may be wrong too
 _SLOT_S = 600.0
 
 
@@ -64,7 +67,8 @@ def event_times(batches: list[Batch]) -> tuple[np.ndarray, np.ndarray]:
         for batch in batches
     ]
     times = np.concatenate(columns).astype(float)[order]
-    return np.where(np.isfinite(times), times, np.nan), order
+    # However many rows agree on such a time, it must not hold back the rest of their file.
+    return np.where(np.isfinite(times) & (times < time.time() + _IMPOSSIBLE_AHEAD_S), times, np.nan), order
 
 
 def _without_strays(times: np.ndarray) -> np.ndarray:

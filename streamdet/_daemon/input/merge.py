@@ -9,6 +9,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -73,8 +74,14 @@ class Merge:
             taken, changes = self.open[number].take(own[own > 0])
             batches += taken
             updates += changes
+        files, first = np.repeat(list(ready), list(ready.values()))[order], self._lines + 1 - len(order)
+        streams = {number: self.open[number].stream for number in ready}
+        batches = [
+            replace(batch, stream_of=lambda line: streams[files[line - first]])
+            for batch in joined_by_kind(batches)
+        ]
         self._close_ended()
-        return Piece(joined_by_kind(batches), bool(history[0]), backlog=True, updates=tuple(updates))
+        return Piece(batches, bool(history[0]), backlog=True, updates=tuple(updates))
 
     def _close_ended(self) -> None:
         self.open = {number: one for number, one in self.open.items() if len(one.times) or not one.has_ended}

@@ -11,6 +11,7 @@ import numpy as np
 
 from streamdet._api.alert import Alert
 from streamdet._api.detector import Detector
+from streamdet._api.format import Batch
 from streamdet._engine.alerts.budget import Budget
 from streamdet._engine.alerts.incidents import Incidents
 from streamdet._engine.alerts.updates import IncidentChanges, IncidentUpdate
@@ -20,6 +21,7 @@ from streamdet._engine.cases.profiles import Profiles
 from streamdet._engine.cases.telling import alert_of_hit
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.clock import Clock, Timeline
+from streamdet._engine.clock.senders import Senders
 from streamdet._engine.evidence.episodes import Least, evidence_of
 from streamdet._engine.evidence.findings import Finding
 from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
@@ -40,7 +42,7 @@ class Alerter:
         least_tail = max(1 - (settings.threshold or 0), 10**-MAX_SURPRISE)
         self._least = Least(self.budget.floor if self.budget else 0.0, abs(math.log10(least_tail)))
         self._group, self._threshold = settings.group, settings.threshold
-        self._clock = Clock()
+        self._clock, self.senders = Clock(), Senders()
         profiles = Profiles(settings, detectors, submit)
         self.cases = Cases(max(BAR, self._least.surprise), profiles, partial(_offer_case, self.leaders))
         self._keepers: dict[str, EvidenceKeeper] = {}
@@ -58,6 +60,7 @@ class Alerter:
         budget = self.budget and self.budget.state()
         state = {"clock": self._clock.state(), "incidents": self.incidents.state(), "budget": budget}
         store.save_json(out, "alarm", state)
+        store.save(out, "clocks", self.senders)
         self.cases.save(store, out)
 
     def load(self, store: Store) -> None:
@@ -66,6 +69,7 @@ class Alerter:
             self.incidents.restore(state["incidents"])
             if self.budget and state["budget"]:
                 self.budget.restore(state["budget"])
+        store.load("clocks", self.senders)
         self.cases.load(store)
 
     def decide(
@@ -75,9 +79,15 @@ class Alerter:
         timeline: Timeline,
         *,
         quiet: bool = False,
+        batches: Sequence[Batch] = (),
     ) -> IncidentChanges:
-        """For one piece of input. Its findings and hits are taken in the order of their lines."""
-        clock, changes = self._clock.advance(timeline.times), IncidentChanges()
+        """For one piece of input. Its findings and hits are taken in the order of their lines.
+
+        `batches` serve only to name the senders whose clocks are off.
+        """
+        readings, changes = self._clock.read(timeline.times), IncidentChanges()
+        self.senders.note(batches, timeline, readings, self._clock)
+        clock, taken = readings.shared, 0
         news: list[Finding | Hit] = [finding for gathered in evidence for finding in gathered.findings]
         arrivals = deque[tuple[int, str, int]]()
         if self._group:  # otherwise each record stands alone
@@ -85,13 +95,13 @@ class Alerter:
             arrivals += sorted(_arrivals(hits, timeline, clock))
         for line, of_line in groupby(sorted(news, key=attrgetter("line")), attrgetter("line")):
             self._count_arrivals(arrivals, line)
-            now = float(clock[np.searchsorted(timeline.lines, line)])
-            changes.updates += self._what_is_due(now, clock, timeline, quiet=quiet)
-            self.incidents.now = now
+            at = int(np.searchsorted(timeline.lines, line))
+            changes.updates += self._what_is_due(clock, timeline, slice(taken, at + 1), quiet=quiet)
+            self.incidents.now, taken = float(clock[at]), at + 1
             changes.updates += filter(None, self._consider(list(of_line), quiet=quiet))
         self._count_arrivals(arrivals, math.inf)
         if len(clock):
-            changes.updates += self._what_is_due(float(clock[-1]), clock, timeline, quiet=quiet)
+            changes.updates += self._what_is_due(clock, timeline, slice(taken, None), quiet=quiet)
             self.incidents.now = float(clock[-1])
             self.cases.rates.forget(int(clock[-1] // DAY_S))
         grown = {}
@@ -103,11 +113,11 @@ class Alerter:
         return changes
 
     def _what_is_due(
-        self, until: float, clock: np.ndarray, timeline: Timeline, *, quiet: bool
+        self, clock: np.ndarray, timeline: Timeline, rows: slice, *, quiet: bool
     ) -> Iterator[IncidentUpdate]:
         """Each at the first record that finds it due, wherever the input was cut."""
-        while not quiet and self.incidents.due_at <= until:
-            at = np.searchsorted(clock, self.incidents.due_at)
+        while not quiet and (is_due := clock[rows] >= self.incidents.due_at).any():
+            at = rows.start + is_due.argmax()
             self.incidents.now, time = float(clock[at]), float(timeline.times[at])
             yield from self.incidents.tell_what_is_due(None if math.isnan(time) else time)
 

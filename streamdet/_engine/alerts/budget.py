@@ -5,7 +5,7 @@ It then climbs, to keep the rest for stronger evidence. Nothing older than a day
 """
 
 import math
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from typing import Any
 
 _DAY_S = 86400.0
@@ -69,7 +69,7 @@ class _Allowance:
 
     def spend(self, now: float) -> None:
         del self.spent[: bisect_right(self.spent, now - self._period_s)]
-        self.spent.append(now)
+        insort(self.spent, now)  # the clock goes back when a lull proves false
         del self.spent[: -self._alerts]
 
     def used(self, now: float) -> int:

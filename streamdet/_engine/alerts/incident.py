@@ -98,7 +98,8 @@ class Incident:
         return finding.kind not in self.by_kind
 
     def join(self, finding: Finding, now: float) -> None:
-        self.heard_at, self.severity = now, max(self.severity, finding.alert.severity, key=level)
+        self.heard_at = max(self.heard_at, now)
+        self.severity = max(self.severity, finding.alert.severity, key=level)
         self.is_rhythm |= finding.cumulative
         if self._has_new_peer(finding):
             self.peers.append(finding.victim or finding.peer)

@@ -51,10 +51,11 @@ class Incidents:
     def consider(self, finding: Finding, *, quiet: bool) -> IncidentUpdate | None:
         """None if the finding neither opens an incident nor belongs to one."""
         muted = self.is_muted(finding.alert, finding.fields)
-        incident = self._index.of_host(finding, self.now, self._is_muted)
+        # A run without grouping may have restored the incidents of one with it.
+        incident = self._index.of_host(finding, self.now, self._is_muted) if self._group else None
         if incident and not muted and self._is_closed_to(incident, finding):
             incident = None
-        if incident is None and not (muted or quiet):
+        if incident is None and self._group and not (muted or quiet):
             incident = self._index.of_others(finding, self.now)
             is_closed = incident and (self._is_muted(incident) or incident.opening.id in self.judged_ok)
             incident = None if is_closed else incident

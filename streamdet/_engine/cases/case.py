@@ -44,7 +44,7 @@ class Entry:
         return self.weight - min(max(self.hit.excess - math.log10(self.hit.prior), 0.0), self.weight)
 
     def freshness(self, now: float) -> float:
-        return float(0.5 ** ((now - self.last_at) / _HALF_LIFE_S))
+        return float(0.5 ** (max(now - self.last_at, 0) / _HALF_LIFE_S))
 
     def weight_at(self, now: float) -> float:
         return self.weight * self.freshness(now)

@@ -91,7 +91,7 @@ class Cases:
         if now - case.found_at > DAY_S:
             case.episode, case.stages = now, []
             case.hits = sum(len(channel.entries) for channel in counted) - 1
-        case.found_at, case.hits = now, case.hits + 1
+        case.found_at, case.hits = max(case.found_at, now), case.hits + 1
         stages = stages_of(channels)
         news = [one for one in channels if case.stages and one.stage in set(stages) - set(case.stages)]
         case.stages = sorted({*case.stages, *stages})
