@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,7 @@ from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._text.amounts import counted
+from streamdet.parsing._aliases import simplify
 
 if TYPE_CHECKING:
     from streamdet._engine.engine import Engine
@@ -29,7 +31,7 @@ def train(engine: Engine, config: Config, registry: Registry) -> None:
             for batch in piece.batches:
                 if "label" in batch.fields.columns:
                     marks = is_attack(batch, config.positive)
-                    engine.train(batch, marks)
+                    engine.train(_in_order_of_names(batch), marks)
                     labelled += len(batch)
                     attacks += int(marks.sum())
         intake.require_records()
@@ -41,6 +43,14 @@ def train(engine: Engine, config: Config, registry: Registry) -> None:
     if not attacks:
         raise UsageError(f'--positive: "{config.positive.pattern}" matches no {config.label} in {files}.')
     log.info("training on %s, of which %s are attacks", counted(labelled, "labelled record"), f"{attacks:,}")
+
+
+def _in_order_of_names(batch: Batch) -> Batch:
+    """A table's first batch fixes the order of its features, on which the detectors' random draws depend."""
+    if batch.table is None or not batch.table.width:
+        return batch
+    names = sorted(batch.table.columns, key=lambda name: (simplify(name), name))
+    return replace(batch, table=batch.table[names])
 
 
 def is_attack(batch: Batch, positive: re.Pattern[str]) -> np.ndarray:
