@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 # Best name first. Case, spaces and punctuation do not count. Each row runs through Zeek, Argus,
 # CICFlowMeter, UNSW-NB15, nfdump, ECS, Suricata and plain names, where they have such a column.
@@ -105,6 +106,12 @@ _LABELS = _set(
     stage activity anomaly isanomaly isattack malicious ismalicious outlier isoutlier groundtruth
     detailedlabel"""
 )
+# Data sets put answers under these, but a plain log may have them too.
+_SECOND_LABELS = _set(
+    """target targets targetclass y ytrue category subcategory cat subcat attacksubcategory attacksubcat
+    attackfamily attackclass"""
+)
+_SELDOM_LABELS = _set("type outcome result verdict")
 _ROW_IDS = _set(
     """id uid uuid guid fuid fuids uids flowid rowid row rownumber index idx no seq eventid recordid
     requestid traceid spanid transid communityid networkcommunityid pkseqid unnamed0"""
@@ -113,12 +120,21 @@ _CODE_WORDS = _set(
     """port sport dport dsport ip addr address mac id code status proto protocol type asn vlan user pid gid
     zip version qtype qclass rcode"""
 )
+_MAX_KNOWN_CHARS = 100
 _TIME_WORDS = frozenset({"ts", "timestamp", "time", "date", "datetime", "at", "epoch", "start", "end"})
 
 
 def simplify(name: str) -> str:
     """A name without case, spaces or punctuation."""
+    return _simplify_known(name) if len(name) <= _MAX_KNOWN_CHARS else _simplify(name)
+
+
+def _simplify(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
+
+
+# Each new file asks about the same few hundred names, several times over.
+_simplify_known = lru_cache(maxsize=4096)(_simplify)
 
 
 def candidates(names: Iterable[str], table: Mapping[str, Iterable[str]] = ALIASES) -> dict[str, list[str]]:
@@ -167,6 +183,16 @@ def is_forwarded_for(name: str) -> bool:
 
 def is_label(name: str) -> bool:
     return simplify(name) in _LABELS or not {"label", "labels"}.isdisjoint(_words(name))
+
+
+def is_second_label(name: str, others: Iterable[str]) -> bool:
+    """Whether it is most likely an answer too, in a file that has labels. Beside x, y is a coordinate."""
+    simple = simplify(name)
+    return simple in _SECOND_LABELS and not (simple == "y" and "x" in map(simplify, others))
+
+
+def may_be_second_label(name: str) -> bool:
+    return simplify(name) in _SECOND_LABELS or simplify(name) in _SELDOM_LABELS
 
 
 def is_row_id(name: str) -> bool:

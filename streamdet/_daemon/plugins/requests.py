@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
+from streamdet._api.behaviour import Behaviour
 from streamdet._api.format import Requests
-from streamdet._api.kind import Fields, columns_by_field
+from streamdet._api.kind import Fields, Kind, columns_by_field
 from streamdet._api.message import MessageParser
 from streamdet._api.text_parser import TextParser
 from streamdet._daemon.plugins.registry import Registry, is_built_in
@@ -23,18 +25,27 @@ def requests_of(
     registry: Registry, *, messages: Mapping[str, Any] = _DEFAULTS, behaviours: Mapping[str, Any] = _DEFAULTS
 ) -> Requests:
     """`messages` and `behaviours` hold the options that the user gave, by name."""
-    wanted: list[tuple[str, Fields]] = [(name, kind.fields) for name, kind in registry.kinds.items()]
-    for name, behaviour in registry.behaviours.items():
-        if getattr(behaviours.get(name), "enabled", True):
-            wanted += [(kind, behaviour.fields) for kind in _listed(behaviour.kinds)]
+    enabled = (
+        cls for name, cls in registry.behaviours.items() if getattr(behaviours.get(name), "enabled", True)
+    )
+    fields = _fields_by_kind(tuple(registry.kinds.values()), tuple(enabled))  # type: ignore[arg-type]
+    _complain_of_unknown_kinds(registry, set(fields))
+    kinds = {one: name for name, kind in registry.kinds.items() for one in _listed(kind.logs)}
+    return Requests(kinds, fields, tuple(_message_parsers(registry, messages)))
+
+
+@lru_cache(maxsize=1)  # every stream asks
+def _fields_by_kind(
+    kinds: tuple[type[Kind], ...], behaviours: tuple[type[Behaviour], ...]
+) -> dict[str, dict[str, tuple[str, ...]]]:
+    wanted: list[tuple[str, Fields]] = [(kind.name, kind.fields) for kind in kinds]
+    wanted += [(kind, behaviour.fields) for behaviour in behaviours for kind in _listed(behaviour.kinds)]
     fields: dict[str, dict[str, tuple[str, ...]]] = {}
     for kind, more in wanted:
         known = fields.setdefault(kind, {})
         for name, columns in columns_by_field(more).items():
             known[name] = tuple(dict.fromkeys((*known.get(name, ()), *columns)))
-    _complain_of_unknown_kinds(registry, {kind for kind, _ in wanted})
-    kinds = {one: name for name, kind in registry.kinds.items() for one in _listed(kind.logs)}
-    return Requests(kinds, fields, tuple(_message_parsers(registry, messages)))
+    return fields
 
 
 def _complain_of_unknown_kinds(registry: Registry, known: set[str]) -> None:

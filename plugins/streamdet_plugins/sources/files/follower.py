@@ -45,7 +45,8 @@ class Follower:
         self._backlog_bytes = self._done_bytes = 0
         self.unread_bytes = 0
         self._truncated: set[int] = set()
-        self._may_look_at = self._look_at = 0.0
+        self._may_look_at = self._look_at = self._may_count_at = 0.0
+        self._has_moved_on = False
 
     @property
     def has_backlog(self) -> bool:
@@ -149,12 +150,19 @@ class Follower:
 
     def _take_outgoing(self) -> list[Chunk]:
         news, self._known.outgoing = self._known.outgoing, []
-        if news:
-            marks, due = self._known.marks, self._matcher.due
-            closed = (due[s].file.status.st_size - marks[s].offset for s in due.keys() & marks.keys())
-            opened = (tail.size - tail.bytes_read for tail in self._files.tails.values())
-            self.unread_bytes = sum(max(0, size) for size in (*closed, *opened))
+        self._has_moved_on |= bool(news)
+        if self._has_moved_on and self._clock() >= self._may_count_at:
+            self._count_unread()
         return news
+
+    def _count_unread(self) -> None:
+        marks, due = self._known.marks, self._matcher.due
+        closed = (due[s].file.status.st_size - marks[s].offset for s in due.keys() & marks.keys())
+        opened = (tail.size - tail.bytes_read for tail in self._files.tails.values())
+        self.unread_bytes = sum(max(0, size) for size in (*closed, *opened))
+        # Counting all files after each small one would take time by the square of their number.
+        wait_s = _LOOK_EVERY_S if len(due) > self._options.max_open_files else 0
+        self._has_moved_on, self._may_count_at = False, self._clock() + wait_s
 
     def _is_look_due(self) -> bool:
         now = self._clock()
