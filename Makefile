@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help setup demo test test-cluster test-oldest lint format wheel-check clean
+.PHONY: help setup demo test test-cluster test-oldest test-newest lint format wheel-check clean
 
 help:
 	@echo "make demo         install, and watch a synthetic network"
@@ -11,6 +11,7 @@ help:
 	@echo "make test         install the development tools, and run the tests"
 	@echo "make test-cluster kill a worker and the driver of a Spark cluster on this machine"
 	@echo "make test-oldest  run the tests with the oldest versions that pyproject.toml allows"
+	@echo "make test-newest  run the tests with the newest Python on PATH and the latest releases"
 	@echo "make lint         ruff, mypy and import-linter"
 	@echo "make format       reformat the code"
 	@echo "make wheel-check  build the wheel, install it elsewhere, and scan a log with it"
@@ -27,8 +28,9 @@ test: $(VENV)/.installed-dev
 test-cluster: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -rs tests/spark/cluster.py $(ARGS)
 
-test-oldest:
-	bash .ci/test-oldest $(PYTHON) $(ARGS)
+# These two choose their own Python, unless one is given.
+test-oldest test-newest:
+	bash .ci/test-versions $(@:test-%=%) "$(if $(filter file,$(origin PYTHON)),,$(PYTHON))" $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -15,6 +15,9 @@ __all__ = ["lazy_names", "np", "pl"]
 
 class _LazyModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
+        # Since Python 3.15 it looks up annotations such as "pl.Series", only to see if they are `ClassVar`.
+        if sys._getframe(1).f_globals.get("__name__") == "dataclasses":
+            raise AttributeError(name)
         value = getattr(import_module(self.__name__), name)
         setattr(self, name, value)
         return value
