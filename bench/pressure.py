@@ -18,7 +18,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bench.soak import Log, pieces, resident_mb
+from bench.soak import resident_mb
+from bench.soak_logs import Log, pieces
 from bench.throughput.live import _cpu_s as cpu_s
 from streamdet._commands import synthetic
 from streamdet._state.database import visit

@@ -1,100 +1,57 @@
-"""Feeds `streamdet watch --state` a rotating log, kills it at random, and checks that nothing was lost.
+"""Feeds `watch --state --web` a Zeek directory, kills it at random, and checks that nothing was lost.
 
-    python bench/soak.py                # 5,000,000 records, 100 rotations, 50 kills
+    python bench/soak.py                # 5,000,000 records, 100 rotations of each of 4 logs, 50 kills
     python bench/soak.py --scale 0.1
 
-Memory is measured in a second daemon, which reads the same rotating log afresh and is never killed:
-a restart would hide a leak. Needs Linux, for /proc.
+A visitor reads the pages and gives verdicts throughout. Memory is measured in a second daemon, which reads
+the same logs afresh and is never killed: a restart would hide a leak. Needs Linux, for /proc.
 """
 
 from __future__ import annotations
 
 import argparse
-import gzip
 import json
+import os
 import random
-import shutil
 import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from streamdet._commands import synthetic
+from bench.soak_logs import DESKTOPS, PIECE, Log, Row, is_desktop_s_call, rows, zeek_directory
+from bench.soak_visitor import Visitor
 from streamdet._state import traffic
 from streamdet._state.database import visit
 
 PATIENCE_S = 300
-PIECE = 5000
 MOST_AHEAD = 150_000  # or the writer would be finished before the third kill
-HOSTS = 200
-
-
-def pieces(records: int, seed: int) -> Iterator[bytes]:
-    """Two hours of a network, over and over with later times. Each round has a scan from a new address."""
-    usual = synthetic.zeek_rows(synthetic.ordinary(2, HOSTS, seed=seed)).encode().splitlines(keepends=True)
-    timed = [(float(stamp), rest) for stamp, _, rest in (row.partition(b"\t") for row in usual)]
-    rows: list[bytes] = []
-    turn = 0
-    while records:
-        while len(rows) < PIECE:
-            rows += [b"%.6f\t%s" % (stamp + turn * 7200, rest) for stamp, rest in timed]
-            turn += 1
-            scan = synthetic.port_scan(
-                synthetic.START + turn * 7200, src=f"10.9.{turn // 250}.{turn % 250 + 1}"
-            )
-            rows += synthetic.zeek_rows(scan).encode().splitlines(keepends=True)
-        size = min(PIECE, records)
-        yield b"".join(rows[:size])
-        del rows[:size]
-        records -= size
-
-
-class Log:
-    def __init__(self, path: Path) -> None:
-        self.path, self.rotations, self.written = path, 0, 0
-        self.append(synthetic.zeek_header().encode())
-
-    def append(self, data: bytes) -> None:
-        with self.path.open("ab") as file:
-            file.write(data)
-
-    def rotate(self, *, by_copy: bool) -> None:
-        """As logrotate does with delaycompress."""
-        for number in range(self.rotations, 1, -1):
-            self._rotated(f"{number}.gz").rename(self._rotated(f"{number + 1}.gz"))
-        if self.rotations:
-            plain = self._rotated("1").rename(self._rotated("2"))
-            self._rotated("2.gz").write_bytes(gzip.compress(plain.read_bytes(), 1))
-            plain.unlink()
-        (shutil.copy if by_copy else Path.rename)(self.path, self._rotated("1"))
-        self.path.write_text(synthetic.zeek_header())
-        self.rotations += 1
-
-    def _rotated(self, ending: str) -> Path:
-        return Path(f"{self.path}.{ending}")
+MOST_GROWTH = 1.1
 
 
 class Daemon:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, visitor: Visitor) -> None:
         self.state, self.sink, self.errors = folder / "state", folder / "alerts.jsonl", folder / "stderr"
         self._arguments = [
-            folder / "logs/conn.log",
+            folder / "logs/current",
             "--from-start",
             "--state",
             self.state,
             "--sink",
             self.sink,
         ]
+        self._arguments += ["--web", f"127.0.0.1:{visitor.port}"]
+        self._environment = os.environ | {"STREAMDET_TOKEN": visitor.token}
         self.start()
 
     def start(self) -> None:
         with self.errors.open("ab") as errors:
             command = [sys.executable, "-m", "streamdet", "watch", *self._arguments]
-            self.process = subprocess.Popen(command, stderr=errors)
+            self.process = subprocess.Popen(command, stderr=errors, env=self._environment)
 
     def kill(self) -> None:
         self.process.kill()
@@ -113,6 +70,15 @@ class Daemon:
         with visit(self.state) as database:
             return traffic.line_totals(database)["good"]
 
+    def ask(self, *arguments: str) -> Any:
+        command = [sys.executable, "-m", "streamdet", *arguments, "--json", "--state", self.state]
+        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+    def memory(self) -> dict[str, float]:
+        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        (page,) = (int(pid) for task in tasks for pid in task.read_text().split())
+        return {"daemon": resident_mb(self.process.pid), "page": resident_mb(page)}
+
 
 def resident_mb(pid: int) -> float:
     """The median of a second's samples."""
@@ -123,66 +89,126 @@ def resident_mb(pid: int) -> float:
     return round(statistics.median(samples), 1)
 
 
-def soak(folder: Path, records: int, rotations: int, kills: int, seed: int) -> dict[str, object]:
-    (folder / "logs").mkdir(parents=True)
-    rng, count = random.Random(seed), -(-records // PIECE)
-    rotate_at, kill_at = (set(rng.sample(range(1, count), number)) for number in (rotations, kills))
-    log, daemon = Log(folder / "logs/conn.log"), Daemon(folder)
-    began, memory, restarts, restarted = time.monotonic(), {}, [], None
-    try:
-        for number, piece in enumerate(pieces(records, seed)):
-            cut = rng.randrange(len(piece))
-            log.append(piece[:cut])
-            if number in kill_at:
-                restarted = None
-                time.sleep(rng.uniform(0, rng.choice([0.2, 1, 4])))  # so that some land in start-up
-                daemon.kill()
-            log.append(piece[cut:])
-            log.written += piece.count(b"\n")
-            if number in rotate_at:
+def halves(piece: list[Row], logs: dict[str, Log], rng: random.Random) -> list[tuple[Log, bytes, bytes]]:
+    """Each log's share, cut anywhere."""
+    shares = {log: b"".join(line for of, line in piece if of == name) for name, log in logs.items()}
+    cuts = {log: rng.randint(0, len(data)) for log, data in shares.items()}
+    return [(log, data[: cuts[log]], data[cuts[log] :]) for log, data in shares.items()]
+
+
+class Soak:
+    def __init__(self, folder: Path, seed: int) -> None:
+        self._seed, self._rng = seed, random.Random(seed)
+        self._logs, self._visitor = zeek_directory(folder), Visitor()
+        self._daemon = Daemon(folder, self._visitor)
+        self._written = self._calls = 0
+        self._restarts: list[float] = []
+
+    def run(self, records: int, rotations: int, kills: int) -> dict[str, Any]:
+        daemon, count, began, memory = self._daemon, -(-records // PIECE), time.monotonic(), {}
+        rotate_at, kill_at = (set(self._rng.sample(range(1, count), number)) for number in (rotations, kills))
+        try:
+            for number, piece in enumerate(rows(records, self._seed)):
+                self._write(piece, rotates=number in rotate_at, kills=number in kill_at)
+                self._wait(ahead=MOST_AHEAD if number else 0)
+                if not number:
+                    self._visitor.start()
+                if not kills and self._written in (records // 5, records):
+                    self._wait_until_all_is_seen()
+                    memory[self._written] = daemon.memory()
+            self._wait_until_all_is_seen()
+            self._visitor.leave()
+            page = self._audit_page()
+            daemon.process.send_signal(signal.SIGTERM)
+            exit_status = daemon.process.wait(PATIENCE_S)
+        finally:
+            daemon.kill()
+        figures: dict[str, Any] = {"written": self._written, "rotations": rotations, "kills": kills}
+        if self._restarts:
+            figures["restart_to_first_commit_s"] = {
+                "samples": len(self._restarts),
+                "median": round(statistics.median(self._restarts), 1),
+                "max": round(max(self._restarts), 1),
+            }
+        figures |= {"exit": exit_status} | self._audit_state() | page
+        return figures | {"resident_mb": memory, "seconds": round(time.monotonic() - began)}
+
+    def _write(self, piece: list[Row], *, rotates: bool, kills: bool) -> None:
+        daemon, rng, parts = self._daemon, self._rng, halves(piece, self._logs, self._rng)
+        for log, first, _ in parts:
+            log.append(first)
+        if kills:
+            time.sleep(rng.uniform(0, rng.choice([0.2, 1, 4])))  # so that some land in start-up
+            daemon.kill()
+        for log, _, second in parts:
+            log.append(second)
+            if rotates:
                 log.rotate(by_copy=rng.random() < 0.3)
-            if number in kill_at:
-                restarted = time.monotonic(), daemon.counted()
-                daemon.start()
-            if restarted and rng.random() < 0.5:
-                daemon.wait_for(lambda before=restarted[1]: daemon.counted() > before)
-                restarts.append(time.monotonic() - restarted[0])
-            restarted = None
-            pause = number == 0 or (not kills and log.written in (records // 5, records))
-            daemon.wait_for(lambda ahead=0 if pause else MOST_AHEAD: daemon.counted() >= log.written - ahead)
-            if pause and number:
-                memory[log.written] = resident_mb(daemon.process.pid)
-        daemon.wait_for(lambda: daemon.counted() >= log.written)
-        daemon.process.send_signal(signal.SIGTERM)
-        exit_status = daemon.process.wait(PATIENCE_S)
-    finally:
-        daemon.kill()
-    figures = {"written": log.written, "rotations": log.rotations, "kills": kills, "exit": exit_status}
-    if restarts:
-        figures["restart_to_first_commit_s"] = {
-            "samples": len(restarts),
-            "median": round(statistics.median(restarts), 1),
-            "max": round(max(restarts), 1),
+        self._written += len(piece)
+        self._calls += sum(map(is_desktop_s_call, piece))
+        if kills:
+            began, before = time.monotonic(), daemon.counted()
+            daemon.start()
+            if rng.random() < 0.5:
+                daemon.wait_for(lambda: daemon.counted() > before)
+                self._restarts.append(time.monotonic() - began)
+
+    def _wait(self, ahead: int) -> None:
+        self._daemon.wait_for(lambda: self._daemon.counted() >= self._written - ahead)
+
+    def _wait_until_all_is_seen(self) -> None:
+        """By the daemon, and then on every page."""
+        self._wait(ahead=0)
+        rounds = self._visitor.rounds
+        self._daemon.wait_for(lambda: self._visitor.rounds > rounds + 1)
+
+    def _audit_page(self) -> dict[str, Any]:
+        visitor = self._visitor
+        judged = {one["id"] for one in json.loads(visitor.ask("/api/incidents?verdict=bad"))["incidents"]}
+        return {
+            "page_answers": dict(visitor.answers),
+            "verdicts_given": len(visitor.judged),
+            "verdicts_missing": len(visitor.judged - judged),
         }
-    return figures | audit(daemon) | {"resident_mb": memory, "seconds": round(time.monotonic() - began)}
+
+    def _audit_state(self) -> dict[str, Any]:
+        daemon = self._daemon
+        status, desktops = daemon.ask("status"), daemon.ask("host", DESKTOPS)
+        delivered = [json.loads(line)["id"] for line in daemon.sink.read_text().splitlines()]
+        with visit(daemon.state) as database:
+            stored = {id_ for (id_,) in database.run("SELECT id FROM aliases")}
+        return {
+            "counted": status["good"],
+            "rejected": status["rejected"],
+            "learned": {name: kind["records"] for name, kind in status["kinds"].items()},
+            "losses": status["losses"],
+            "calls_written": self._calls,
+            "calls_remembered": sum(hour["calls_out"] for hour in desktops["hours"]),
+            "alerts_stored": len(stored),
+            "alerts_missing": len(stored - set(delivered)),
+            "alerts_repeated": len(delivered) - len(set(delivered)),
+            "state_mb": round(sum(path.stat().st_size for path in daemon.state.iterdir()) / 2**20, 1),
+        }
 
 
-def audit(daemon: Daemon) -> dict[str, object]:
-    command = [sys.executable, "-m", "streamdet", "status", "--json", "--state", daemon.state]
-    status = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    delivered = [json.loads(line)["id"] for line in daemon.sink.read_text().splitlines()]
-    with visit(daemon.state) as database:
-        stored = {id_ for (id_,) in database.run("SELECT id FROM aliases")}
-    return {
-        "counted": status["good"],
-        "rejected": status["rejected"],
-        "learned": sum(kind["records"] for kind in status["kinds"].values()),
-        "losses": status["losses"],
-        "alerts_stored": len(stored),
-        "alerts_missing": len(stored - set(delivered)),
-        "alerts_repeated": len(delivered) - len(set(delivered)),
-        "state_mb": round(sum(path.stat().st_size for path in daemon.state.iterdir()) / 2**20, 1),
+def failures(result: dict[str, Any]) -> list[str]:
+    checks = {
+        "each record is counted once": result["counted"] == result["written"] and not result["rejected"],
+        "each record is learned once": sum(result["learned"].values()) == result["written"],
+        "each call is remembered once": result["calls_remembered"] == result["calls_written"],
+        "no file is said to be missing": "missing_files" not in result["losses"],
+        "each alert is delivered": result["alerts_stored"] and not result["alerts_missing"],
+        "each verdict is kept": result["verdicts_given"] and not result["verdicts_missing"],
+        "the page answers 200": result["page_answers"].keys()
+        <= {"200", "none" if result["kills"] else "200"},
+        "SIGTERM exits 0": not result["exit"],
     }
+    if result["resident_mb"]:
+        early, late = result["resident_mb"].values()
+        for name in early:
+            print(f"the {name}'s memory changed by {late[name] / early[name] - 1:+.1%} after the first fifth")
+            checks[f"the {name}'s memory is flat"] = late[name] <= MOST_GROWTH * early[name]
+    return [check for check, holds in checks.items() if not holds]
 
 
 def main() -> int:
@@ -192,18 +218,14 @@ def main() -> int:
     options = parser.parse_args()
     records = round(200 * options.scale) * 5 * PIECE
     rotations, kills = round(100 * options.scale), round(50 * options.scale)
-    passed = True
+    failed = []
     for name, times in (("killed", kills), ("undisturbed", 0)):
         with tempfile.TemporaryDirectory(prefix="streamdet-soak-") as folder:
-            result = soak(Path(folder), records, rotations, times, options.seed)
+            result = Soak(Path(folder), options.seed).run(records, rotations, times)
         print(name, json.dumps(result), flush=True)
-        passed &= result["written"] == result["counted"] == result["learned"]
-        passed &= bool(result["alerts_stored"]) and not (
-            result["alerts_missing"] or result["rejected"] or result["exit"]
-        )
-    early, late = result["resident_mb"].values()
-    print(f"resident memory changed by {late / early - 1:+.1%} after the first fifth")
-    return 0 if passed and late <= 1.1 * early else 1
+        failed += [f"FAILED, {name}: {check}" for check in failures(result)]
+    print("\n".join(failed) or "passed")
+    return bool(failed)
 
 
 if __name__ == "__main__":
