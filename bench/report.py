@@ -34,7 +34,7 @@ def multiply(state: Path, incidents: int) -> None:
     with own(state) as database, database.transaction():
         originals = [id_ for (id_,) in database.run("SELECT id FROM incidents")]
         for number in range(len(originals), incidents):
-            for table, key in (("incidents", "id"), ("samples", "incident")):
+            for table, key in (("incidents", "id"), ("samples", "incident"), ("terms", "incident")):
                 query = f"SELECT * FROM {table} WHERE {key} = ?"
                 for row in database.run(query, [originals[number % len(originals)]]):
                     copy = [*(dict(row) | {key: f"{number:016x}"}).values()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ def records(now: float, hours: float, hosts: int, *, seed: int = 0) -> list[Reco
     flows = [
         *synthetic.ordinary(hours + _HOURS_AHEAD, hosts, start=start, seed=seed),
         *synthetic.attacks(start=start, seed=seed),
-        *synthetic.port_scan(now + _LATECOMER_AFTER_S, src=LATECOMER, ports=300),
+        *(replace(one, dst_port=23) for one in synthetic.sweep(now + _LATECOMER_AFTER_S, src=LATECOMER)),
     ]
     return [
         *leases(start, {flow.src for flow in flows}),
@@ -69,7 +70,7 @@ def leases(at: float, hosts: Iterable[str]) -> Iterator[Record]:
 
 
 def logged(flows: Iterable[Flow]) -> Iterator[Record]:
-    """Each flow, with its handshake, and the lookup of its server's name once in an hour."""
+    """Each flow, with its handshake or request, and the lookup of its server's name once in an hour."""
     looked_up: set[tuple[str, str, float]] = set()
     for flow in flows:
         yield "conn", (conn := synthetic.zeek_record(flow))
@@ -84,6 +85,14 @@ def logged(flows: Iterable[Flow]) -> Iterator[Record]:
             )
         if conn.get("service") == "ssl":
             yield "ssl", _ends(conn) | {"version": "TLSv13", "server_name": name, "established": True}
+        elif conn.get("service") == "http" and flow.dst != _DOWNLOAD_SERVER:
+            request = {
+                "method": "GET",
+                "host": name,
+                "uri": f"/pages/{flow.bytes_in % 40}",
+                "user_agent": _BROWSER,
+            }
+            yield "http", _ends(conn) | request | {"referrer": f"http://{name}/", "status_code": 200}
 
 
 def intrusion(at: float, hours: float) -> Iterator[Record]:

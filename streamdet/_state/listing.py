@@ -8,15 +8,17 @@ from streamdet._state.incidents import Selection
 
 _JUDGED = "incidents LEFT JOIN verdicts ON verdicts.incident = id"
 _WORST_FIRST = "ORDER BY level DESC, evidence DESC, id"
+_NEWEST_FIRST = "ORDER BY time DESC, incidents.rowid DESC"
 
 
-def counts(database: Database, wanted: Selection) -> dict[str, int]:
-    """Of those that match by period, behaviour, entity and text: how many are in each state."""
+def by_state(database: Database, wanted: Selection) -> dict[str, list[str]]:
+    """The ids of those that match by period, behaviour, entity and text, in order, from one search."""
     rows = database.run(
         f"""SELECT id, parties, ports, words, bad, muted, held FROM {_JUDGED}
         JOIN terms ON terms.incident = id
         WHERE (:since IS NULL OR last_time >= :since) AND (:until IS NULL OR time < :until)
-        AND (:behaviour IS NULL OR behaviour = :behaviour)""",
+        AND (:behaviour IS NULL OR behaviour = :behaviour)
+        {_WORST_FIRST if wanted.order == "evidence" else _NEWEST_FIRST}""",
         vars(wanted),
     )
     if wanted.entity is not None:
@@ -26,12 +28,12 @@ def counts(database: Database, wanted: Selection) -> dict[str, int]:
         matches = terms.matches(database, wanted.text)
         rows = [row for row in rows if matches(row[0], terms.Terms(*row[1:4]))]
     return {
-        "open": sum(row["bad"] is None and not row["muted"] for row in rows),
-        "bad": sum(row["bad"] == 1 for row in rows),
-        "ok": sum(row["bad"] == 0 for row in rows),
-        "muted": sum(row["muted"] for row in rows),
-        "held": sum(row["held"] for row in rows),
-        "all": len(rows),
+        "open": [row["id"] for row in rows if row["bad"] is None and not row["muted"]],
+        "bad": [row["id"] for row in rows if row["bad"] == 1],
+        "ok": [row["id"] for row in rows if row["bad"] == 0],
+        "muted": [row["id"] for row in rows if row["muted"]],
+        "held": [row["id"] for row in rows if row["held"]],
+        "all": [row["id"] for row in rows],
     }
 
 

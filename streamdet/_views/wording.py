@@ -35,6 +35,14 @@ def measure(feature: str, value: float | str | None) -> str:
     return amount(value)
 
 
+def step(seconds: int) -> str:
+    """The width of a chart's column, as in "records per 3 min"."""
+    for unit, one, length in (("days", "day", 86400), ("h", "hour", 3600), ("min", "minute", 60)):
+        if seconds % length == 0:
+            return one if seconds == length else f"{seconds // length} {unit}"
+    return length_of_time(seconds)
+
+
 def short(text: str, most: int = 80) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint
+from werkzeug.exceptions import BadRequest
 
 from streamdet._state import hosts, incidents, triage
-from streamdet._state.addresses import parse_who
 from streamdet._state.status import read_status
 from streamdet._web import asking
 from streamdet._web.store import store
@@ -53,9 +53,10 @@ def give_verdict(typed_id: str) -> dict[str, Any]:
 
 @routes.get("/hosts/<path:who>")
 def show_host(who: str) -> dict[str, Any]:
-    asking.parsed("host", who.strip() or "?", parse_who)
+    if (entity := asking.parsed("host", who, asking.who)) is None:
+        raise BadRequest("Give an address, a network or a name.")
     with store().reading() as database:
-        return hosts.look_up(database, who, _limit(100))
+        return hosts.look_up(database, entity, _limit(100))
 
 
 @routes.get("/status")

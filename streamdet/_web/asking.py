@@ -12,7 +12,7 @@ from werkzeug.exceptions import BadRequest, NotFound
 
 from streamdet._api.errors import UsageError
 from streamdet._state import incidents
-from streamdet._state.addresses import parse_entity
+from streamdet._state.addresses import parse_entity, parse_who
 from streamdet._state.database import Database
 from streamdet._state.incidents import Incident, Selection
 from streamdet._state.mutes import plain_name
@@ -62,6 +62,11 @@ def search(text: str) -> str:
     if len(text) > _MAX_SEARCH_CHARS:
         raise ValueError(f"is over {_MAX_SEARCH_CHARS} characters long")
     return text
+
+
+def who(text: str) -> str:
+    """An address, network or name. The memory of hosts has no zones, as in fe80::1%eth0."""
+    return parse_who(text.partition("%")[0] if ":" in text else text)[0]
 
 
 def selection() -> Selection:

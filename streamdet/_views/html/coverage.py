@@ -8,6 +8,7 @@ from typing import Any
 from streamdet._text.amounts import counted
 
 _NAMED = 3
+_MINOR_SHARE = 0.01  # most sites have some kind of record that is too rare to learn from
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,14 @@ class Coverage:
 
 def coverage_of(status: dict[str, Any]) -> Coverage:
     lanes = status["kinds"]
+    few = _MINOR_SHARE * sum(lane["records"] for lane in lanes.values())
     doubts = [
         f"The {kind} records have not been scored{', only read for signs' if lane.get('signs') else ''}: "
         f"the detectors need {lane['warm_up']:,} to learn from, and have had {lane['records']:,}."
         for kind, lane in lanes.items()
-        if lane["warm_up"] and lane["records_since_fit"] is None
+        if lane["warm_up"]
+        and lane["records_since_fit"] is None
+        and (lane["records"] >= few or not lane.get("signs"))
     ]
     was_scored = any(lane["records_since_fit"] is not None for lane in lanes.values())
     if lanes and not any(lane["warm_up"] for lane in lanes.values()):

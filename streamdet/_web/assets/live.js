@@ -48,7 +48,7 @@ function patchChildren(parent, fresh, isAsked) {
   let place = parent.firstChild;
   for (const [old, child] of pairs) {
     while (kept.has(place)) place = place.nextSibling;
-    if (old && old !== place && (old.contains(document.activeElement) || holdsSelection(old))) {
+    if (old && old !== place && old.contains(document.activeElement)) {
       // Moving it would lose the focus, so those before it are moved instead, when their turns come.
       place = old;
     }
@@ -89,7 +89,13 @@ async function refresh(isAsked) {
   if (text === shownText && !isAsked && !$(".gone")) return;
   shownText = getSelection().isCollapsed ? text : null;
   document.title = fresh.title;
+  const { isCollapsed, anchorNode, anchorOffset, focusNode, focusOffset } = getSelection();
   for (const id of ["top", "view"]) patch(document.getElementById(id), fresh.getElementById(id), isAsked);
+  // Text that has moved with its row is selected again.
+  const hasMoved = getSelection().anchorNode !== anchorNode || getSelection().focusNode !== focusNode;
+  if (!isAsked && !isCollapsed && hasMoved && anchorNode.isConnected && focusNode.isConnected) {
+    getSelection().setBaseAndExtent(anchorNode, anchorOffset, focusNode, focusOffset);
+  }
   dispatchEvent(new Event("refreshed"));
 }
 

@@ -10,7 +10,7 @@ from flask import Blueprint, redirect
 from werkzeug import Response
 
 from streamdet._state import hosts, incidents, listing
-from streamdet._state.addresses import parse_network, parse_who
+from streamdet._state.addresses import parse_network
 from streamdet._text.durations import HOUR_S
 from streamdet._views.series import Series, series_of
 from streamdet._web import asking, links
@@ -21,9 +21,10 @@ routes = Blueprint("hosts", __name__)
 
 _ROWS = 20
 _MOST_ROWS = 1000
+_INCIDENTS = 5
 _FOUND = 60
 _COLUMNS = 96
-_LEAST_COLUMNS = 24
+_LEAST_HOURS = 24
 _AMOUNTS = ("calls_out", "calls_in", "bytes_out", "bytes_in")
 
 
@@ -53,7 +54,7 @@ def find() -> str | Response:
 @routes.get("/hosts/<path:who>")
 def show(who: str) -> str | Response:
     try:
-        parse_who(who)
+        who = asking.who(who)
     except ValueError:
         return redirect(links.search(who))
     rows = min(asking.argument("rows", asking.whole) or _ROWS, _MOST_ROWS)
@@ -67,7 +68,7 @@ def show(who: str) -> str | Response:
             "host.html",
             **surroundings(database),
             host=host,
-            incidents=[incidents.find(database, one["id"]) for one in host["incidents"]],
+            incidents=[incidents.find(database, one["id"]) for one in host["incidents"][:_INCIDENTS]],
             pair=pair,
             series=_series(hours),
             rows=rows,
@@ -80,10 +81,16 @@ def show(who: str) -> str | Response:
 def _series(hours: list[dict[str, Any]]) -> dict[str, Series]:
     """Of each amount that is not always nothing."""
     times = [_seconds(hour["time"]) for hour in hours]
+    # A short history is drawn with the quiet day before it, which shows that it is new.
+    lead_in = (
+        [(times[-1] - _LEAST_HOURS * HOUR_S, 0, 0.0)]
+        if times and times[-1] - times[0] < _LEAST_HOURS * HOUR_S
+        else []
+    )
     found = {}
     for name in _AMOUNTS:
         steps = [(time, hour[name], 0.0) for time, hour in zip(times, hours, strict=True)]
-        if (series := series_of(steps, HOUR_S, _COLUMNS, at_least=_LEAST_COLUMNS)) and any(series.records):
+        if (series := series_of(lead_in + steps, HOUR_S, _COLUMNS)) and any(series.records):
             found[name] = series
     return found
 

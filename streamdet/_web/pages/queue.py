@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint
@@ -23,14 +22,7 @@ routes = Blueprint("queue", __name__)
 _PAGE = 50
 _HOSTS = 6
 _CHART_MINUTES = 14 * 24 * 60
-_TABS: dict[str, tuple[str, dict[str, Any]]] = {
-    "open": ("To review", {"verdict": "none", "muted": False}),
-    "bad": ("Bad", {"verdict": "bad"}),
-    "ok": ("OK", {"verdict": "ok"}),
-    "muted": ("Muted", {"muted": True}),
-    "held": ("Held back", {"held": True}),
-    "all": ("All", {}),
-}
+_TABS = {"open": "To review", "bad": "Bad", "ok": "OK", "muted": "Muted", "held": "Held back", "all": "All"}
 
 
 @routes.get("/")
@@ -40,11 +32,12 @@ def show() -> str:
     with store().reading() as database:
         frame = surroundings(database)
         is_filtered = filters != Selection(order=filters.order)
-        counts = listing.counts(database, filters)
+        ids = listing.by_state(database, filters)
+        counts = {name: len(each) for name, each in ids.items()}
         last_page = max(1, -(-counts[tab] // _PAGE))
         page = min(max(asking.argument("page", asking.whole) or 1, 1), last_page)
         offset = (page - 1) * _PAGE
-        found, _ = incidents.select(database, replace(filters, **_TABS[tab][1], limit=_PAGE, offset=offset))
+        found = [incidents.find(database, one) for one in ids[tab][offset : offset + _PAGE]]
         since = listing.start_of_latest(database, _CHART_MINUTES, filters.until)
         minutes = traffic.minutes(database, max(since, filters.since or since), filters.until)
         return render(
@@ -57,7 +50,7 @@ def show() -> str:
             page=page,
             last_page=last_page,
             tab=tab,
-            tabs={name: title for name, (title, _) in _TABS.items()},
+            tabs=_TABS,
             counts=counts,
             is_filtered=is_filtered,
             filters=filters,

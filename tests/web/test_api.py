@@ -1,0 +1,126 @@
+"""The JSON API, and the views as plain HTTP."""
+
+import shutil
+from urllib.parse import quote
+
+import pytest
+
+from fixtures import make_state_v1
+from streamdet._state import verdicts
+from streamdet._state.database import visit
+from support.page import ENV, Server
+from support.state import alert, store, unpack
+
+
+def ids(server, query=""):
+    return [one["id"][:4] for one in server.ask(f"/api/incidents?{query}").json["incidents"]]
+
+
+def test_it_gives_what_the_commands_print(server, cli, state):
+    assert server.ask("/api/incidents").json == {
+        "incidents": cli("incidents", "--state", state).rows,
+        "total": 3,
+    }
+    for who in ("10.0.0.1", "10.0.0.0/24"):
+        assert [server.ask(f"/api/hosts/{who}").json] == cli("host", who, "--json", "--state", state).rows
+    assert [server.ask("/api/status").json] == cli("status", "--json", "--state", state).rows
+    assert server.ask("/api/incidents/f011").json["records"] == [{"uid": "aa11"}, {"uid": "f011"}]
+
+
+def test_filters(server):
+    server.ask("/api/incidents/aa22/verdict", {"verdict": "ok"})
+    assert ids(server, "verdict=none&muted=false") == ["aa11", "bb33"]
+    assert ids(server, "q=10.0.0.0/24+guessing") == ids(server, "behaviour=password+guessing") == ["aa22"]
+    assert (
+        ids(server, "sort=time&limit=1&offset=1")
+        == ids(server, "since=2026-03-03&until=2026-03-03")
+        == ["aa22"]
+    )
+
+
+def test_a_verdict_can_be_given_repeated_and_withdrawn(server, cli, state):
+    def post(**fields):
+        incident = server.ask("/api/incidents/aa11/verdict", fields).json
+        assert incident == cli("incidents", "--state", state).rows[0]
+        return incident["verdict"], incident["note"]
+
+    assert post(verdict="bad", note="isolated") == post(verdict="bad") == ("bad", "isolated")
+    assert post(verdict=None) == post(verdict=None) == (None, None)
+    assert post(verdict=None, note="asked its owner") == (None, "asked its owner")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(b"", b"\xff", b"[" * 50_000, b'{"verdict": "ok", "note": "\\ud800"}', [], {}),
+        *({"verdict": "maybe"}, {"verdict": ["ok"]}, {"verdict": "ok", "notes": ""}),
+        *({"verdict": "ok", "note": 1}, {"verdict": "ok", "note": "x" * 2001}),
+    ],
+    ids=lambda body: str(body)[:30],
+)
+def test_a_bad_body_is_explained_and_changes_nothing(server, body):
+    answer = server.ask("/api/incidents/aa11/verdict", body)
+    assert (answer.status, list(answer.json)) == (400, ["error"])
+    assert ids(server, "verdict=ok") == []
+
+
+def test_odd_addresses_are_never_a_server_error(server):
+    assert server.ask("/api/incidents/aa").status == server.ask("/incidents/0123").status == 404
+    assert "since: 'soon'" in server.ask("/api/incidents?since=soon").json["error"]
+    for odd in map(quote, ("\0", " ", "-1", "9" * 400, "²", "1.2.3", "::/0", "fe80::1%x", "[", "%", b"\xff")):
+        paths = [f"{start}/{odd}" for start in ("/hosts", "/api/hosts", "/incidents", "/assets")]
+        paths += [f"/?{name}={odd}" for name in ("q", "entity", "since", "page", "show", "behaviour")]
+        paths += [f"/hosts?q={odd}", f"/hosts/10.0.0.1?to={odd}", f"/api/incidents?offset={odd}"]
+        assert [path for path in paths if server.ask(path).status >= 500] == []
+
+
+def test_undoing_puts_back_the_verdict_that_was_there_with_its_examples(server, cli, state):
+    def stored():
+        with visit(state) as database:
+            return verdicts.every(database), cli("incidents", "--state", state).rows
+
+    cli("feedback", "aa11", "ok", "--note", "backup", "--state", state)
+    store(state, alert("f022", incident="aa11".ljust(16, "0"), behaviour="scan"))
+    before = stored()
+    key = server.ask("/actions/verdict", {"ids": ["aa11", "bb33"], "verdict": "bad"}).json["undo"]
+    assert ids(server, "verdict=bad") == ["aa11", "bb33"]
+    assert server.ask("/actions/undo", {"key": key}).status == 200
+    assert stored() == before
+
+
+def test_undoing_does_not_overwrite_what_somebody_has_done_since(server, cli, state):
+    key = server.ask("/actions/verdict", {"ids": ["aa11"], "verdict": "ok"}).json["undo"]
+    cli("feedback", "aa11", "bad", "--state", state)
+    assert server.ask("/actions/undo", {"key": key}).status == 409
+    assert ids(server, "verdict=bad") == ["aa11"]
+
+
+def test_a_mute_shows_at_once_and_undoing_restores_an_earlier_one(server, cli, state):
+    cli("mute", "10.0.0.0/24", "--note", "lab", "--state", state)
+    before = cli("mute", "--list", "--state", state).rows
+    key = server.ask("/actions/mute", {"entity": "10.0.0.*", "duration": "2h", "note": "new"}).json["undo"]
+    assert ids(server, "muted=true") == ["aa11", "aa22"]
+    server.ask("/actions/undo", {"key": key})
+    assert (cli("mute", "--list", "--state", state).rows, ids(server, "muted=true")) == (before, [])
+    assert server.ask("/actions/mute", {"entity": " ", "duration": "2h"}).status == 400
+
+
+def test_a_long_queue_has_pages(server, state):
+    store(state, *(alert(f"c{n:03}", entity=f"10.1.0.{n}", evidence=5.0) for n in range(50)))
+    assert server.ask("/").text.count('class="row ') == 50
+    assert "51 to 53 of 53" in server.ask("/?page=9").text
+
+
+def test_a_directory_that_has_gone_is_explained(server, state):
+    shutil.rmtree(state)
+    assert (server.ask("/").status, server.ask("/api/incidents").status) == (503, 503)
+
+
+def test_a_version_1_directory_opens(daemon, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    server = Server(daemon("serve", "--state", unpack(make_state_v1.ARCHIVE), "--listen", "0", env=ENV))
+    first, *others = server.ask("/api/incidents").json["incidents"]
+    paths = ["/?show=all", "/hosts", "/mutes", "/health", f"/hosts/{first['entity']}"]
+    for path in [*paths, *(f"/incidents/{one['id']}" for one in (first, *others))]:
+        assert server.ask(path).status == 200
+    assert f"/incidents/{first['id']}" in server.ask(f"/?show=all&q={first['entity']}").text
