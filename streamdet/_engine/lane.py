@@ -5,6 +5,7 @@ would help to define the normal that it is judged against.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +18,7 @@ from streamdet._api.format import Batch
 from streamdet._engine.checkpoint.store import Checkpoint, Store
 from streamdet._engine.evidence.keeper import EvidenceKeeper, EvidenceUpdate
 from streamdet._engine.evidence.scored import ScoredRows
+from streamdet._engine.features import evictions
 from streamdet._engine.features.feature_set import FeatureSet
 from streamdet._engine.features.hits import Hits
 from streamdet._engine.features.offences import Offences
@@ -83,6 +85,7 @@ class Lane:
         self.new_features: NewFeatures | None = None
         self._window_was_filled = False
         self._now = 0.0
+        self._evictions: Counter[str] = Counter()
 
     @property
     def warm_up(self) -> int:
@@ -100,6 +103,7 @@ class Lane:
             "features": names,
             "order": self.feature_set.order,
             "new": new,
+            "evictions": dict(sorted(self._evictions.items())),
         }
         store.save_json(out, f"{self.kind}/lane", about)
         if self.new_features:
@@ -123,6 +127,7 @@ class Lane:
         if (saved := store.load_json(f"{self.kind}/lane")) is None:
             return False
         self.seen, self.saved_at, self._now = saved["seen"], saved["seen"], saved["now"]
+        self._evictions = Counter(saved.get("evictions", {}))
         self.feature_set.number_themes(saved.get("order", saved["features"]))
         self.feature_set.restore(partial(_load, store, self.kind))
         for name, part in self._saved():
@@ -167,6 +172,7 @@ class Lane:
             "detectors": [member.name for member in ensemble.members] if ensemble else [],
             "records_since_fit": self.seen - schedule.last_refit if ensemble else None,
             "seconds_since_fit": round(self._now - schedule.last_refit_s) if ensemble else None,
+            "evictions": dict(sorted(self._evictions.items())),
         }
 
     def train(self, batch: Batch, is_attack: np.ndarray) -> None:
@@ -175,6 +181,11 @@ class Lane:
         self.refitter.examples.add(self._history_features.extract(batch).matrix, is_attack)
 
     def process(self, batch: Batch, position: np.ndarray, patience_s: float | None) -> ScoredBatch:
+        scored_batch = self._process(batch, position, patience_s)
+        evictions.collect((*self.feature_set.tables(), *self._saved()), self._evictions)
+        return scored_batch
+
+    def _process(self, batch: Batch, position: np.ndarray, patience_s: float | None) -> ScoredBatch:
         self._history_features = None
         if patience_s is not None:
             self._swap_if_ready()

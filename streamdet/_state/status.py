@@ -9,6 +9,16 @@ from streamdet._state.database import Database
 from streamdet._text.moments import rfc3339
 
 
+def evictions_in(engine: dict[str, Any]) -> dict[str, int]:
+    """By table, from an engine's status: those of each kind of record, and those that all share."""
+    of_kinds = {
+        f"{kind}/{table}": count
+        for kind, lane in engine.get("kinds", {}).items()
+        for table, count in lane.get("evictions", {}).items()
+    }
+    return of_kinds | {table: count for table, count in engine.get("evictions", {}).items() if count}
+
+
 def read_status(database: Database, now: float) -> dict[str, Any]:
     run, running = database.fact("latest_run", {}), lock.is_held(database.directory)
     event_time, read_at, written_at = (run.get(name) for name in ("event_time", "read_at", "written_at"))
@@ -29,6 +39,7 @@ def read_status(database: Database, now: float) -> dict[str, Any]:
         "progress": run.get("progress"),
         "unread_bytes": run.get("unread_bytes"),
         **run.get("engine", {"kinds": {}}),
+        "evictions": evictions_in(run.get("engine", {})),
         "hangs": hangs.read(database.directory),
         "incidents": incidents.totals(database),
         "mutes": len(mutes.active(database, now)),

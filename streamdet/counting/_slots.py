@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from streamdet.counting._table import KEY, TOUCHED, VISITS
+from streamdet.counting._table import EVICTION, KEY, TOUCHED, VISITS
 from streamdet.methods._compiled import cached
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -44,16 +44,20 @@ def touch(table: np.ndarray, key: int, now: float) -> tuple[int, float]:
         if table[slot, KEY] == key:
             idle = now - table[slot, TOUCHED]
             table[slot, TOUCHED] = now
-            table[slot, VISITS] = min(table[slot, VISITS] + 1, _MAX_VISITS)
+            table[slot, VISITS] += table[slot, VISITS] < _MAX_VISITS
             return slot, idle
         if table[slot, KEY] == 0:
             stalest = slot
             break
-        freshness = table[slot, TOUCHED] + _SECONDS_PER_VISIT * table[slot, VISITS]
+        freshness = table[slot, TOUCHED] + _SECONDS_PER_VISIT * np.floor(table[slot, VISITS])
         if freshness < least_fresh:
             stalest, least_fresh = slot, freshness
+    if table[stalest, KEY] != 0:
+        table[0, VISITS] += EVICTION
+    fraction = table[stalest, VISITS] - np.floor(table[stalest, VISITS])
     for column in range(table.shape[1]):
         table[stalest, column] = 0.0
+    table[stalest, VISITS] = fraction
     table[stalest, KEY] = key
     table[stalest, TOUCHED] = now
     return stalest, np.inf

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 KEY, TOUCHED, VISITS, FIRST_COLUMN = range(4)
+EVICTION = 2.0**-40
+"""Kernels get only the array, so they count evictions in the fraction of its first slot's `VISITS`."""
 
 
 class Saved:
@@ -23,6 +25,10 @@ class Saved:
 
     def restore(self, state: Any) -> None:
         """On a new instance, with what `state` gave."""
+
+    def take_evictions(self) -> int:
+        """The keys that it has forgotten for lack of room since it was last asked. Parts tell their own."""
+        return 0
 
 
 class Table(Saved):
@@ -40,6 +46,12 @@ class Table(Saved):
     @property
     def is_used(self) -> bool:
         return self._rows is not None
+
+    def take_evictions(self) -> int:
+        if self._rows is None or not (fraction := float(self._rows[0, VISITS]) % 1):
+            return 0
+        self._rows[0, VISITS] -= fraction
+        return round(fraction / EVICTION)
 
     @property
     def rows(self) -> np.ndarray:

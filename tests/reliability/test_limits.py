@@ -111,7 +111,10 @@ def test_more_entities_than_the_tables_hold_do_not_hide_the_next_scan(rig):
     before, rest = status(rig.state)["good"], b"\t".join(ROWS[-1].split(b"\t")[3:])
     sources = (b"100.%d.%d.%d" % (64 + (n >> 16), n >> 8 & 255, n & 255) for n in range(150_000))
     rig.send(HEADER, b"".join(b"%d\tC1\t%s\t%s" % (START + 7200, source, rest) for source in sources))
-    saved(rig.state, before + 150_000)
+    evictions = saved(rig.state, before + 150_000)["evictions"]
+    assert max(count for table, count in evictions.items() if table.endswith("/sources")) > 150_000 - (
+        1 << 17
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ _SLOW_S = 6 * 3600.0
 _FAMILIAR_S = 7 * 86400.0
 _DAY_S = 86400.0
 _AFTERGLOW_S = 60.0
-_VISITS = FIRST_COLUMN - 1  # where a table counts how often a key has come back
+_VISITS = FIRST_COLUMN - 1  # its whole part is how often a key has come back
 _TOTALS = 1  # the key in the table of ports that counts over all of them
 _UPLOAD_UNIT = 1e7  # as the table holds it
 
@@ -92,7 +92,7 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
         new_channel = 1.0 * (idle > _FAMILIAR_S)
         # Scanners mostly miss and other programs mostly hit, so an answer cancels a miss.
         miss = 2 * failure - call
-        is_first = 1.0 * (channels[channel, _VISITS] == 1) if turn else new_channel
+        is_first = 1.0 * (int(channels[channel, _VISITS]) == 1) if turn else new_channel
         # Over all ports it cancels two, as peer-to-peer programs miss about half of the time.
         dead_end = is_first * (3 * failure - 2 * call)
         out[row, _REPEATS] = _add(channels, channel, _CHANNEL_FLOWS, math.exp(-idle / _RECENT_S), call)

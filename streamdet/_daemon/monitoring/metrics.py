@@ -11,9 +11,10 @@ from prometheus_client.registry import Collector
 
 from streamdet._daemon.fit_threads import FitThreads
 from streamdet._daemon.monitoring.health import Health
+from streamdet._state.status import evictions_in
 from streamdet._text.escaping import printable
 
-_MAX_LABEL_CHARS = 64
+_MAX_LABEL_CHARS = 160
 
 
 class HealthCollector(Collector):
@@ -56,6 +57,7 @@ def _detection(health: Health) -> Iterator[Metric]:
         "threshold_evidence", "Evidence that the budget now asks of an alert.", engine.get("evidence_needed")
     )
     yield _gauge("budget_used", "Alerts spent from the last day's budget.", engine.get("budget_used"))
+    yield _counter("evictions", "Keys that a full table has forgotten.", evictions_in(engine), "table")
     yield _counter("alerts", "Alerts raised.", health.alerts, "severity")
 
 

@@ -39,6 +39,11 @@ class Devices(Saved):
         self._actors: OrderedDict[str, str] = OrderedDict()
         self._changes: dict[str, list[float]] = {}
         self._has_moved = False
+        self._evictions = 0
+
+    def take_evictions(self) -> int:
+        count, self._evictions = self._evictions, 0
+        return count
 
     def state(self) -> Any:
         state = {"holders": self._holders, "actors": self._actors, "changes": self._changes}
@@ -60,10 +65,10 @@ class Devices(Saved):
             if held and held.device == own:
                 continue
             actor = self._actors.pop(own, None) or (own if held else address)
-            remember(self._actors, own, actor, _MAX_REMEMBERED)
+            self._evictions += remember(self._actors, own, actor, _MAX_REMEMBERED)
             if not is_lease and self._is_router(own, time):
                 actor = address
-            remember(
+            self._evictions += remember(
                 self._holders,
                 address,
                 _Holder(own, actor, position, held.actor if held else address),

@@ -103,6 +103,11 @@ class FeatureSet:
             yield from counters(f"behaviours/{behaviour.name}", behaviour)
         yield from self._trackers.saved()
 
+    def tables(self) -> Iterator[tuple[str, Saved]]:
+        """All that its records can fill: what it saves, and the trackers that all kinds share."""
+        yield from self.saved()
+        yield from self._shared.saved()
+
     def restore(self, load: Load) -> None:
         """`load` is kept for trackers, which are made when a behaviour first asks for them."""
         self._trackers.load = load

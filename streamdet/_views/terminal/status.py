@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -26,8 +27,7 @@ def show_status(directory: Path, *, as_json: bool) -> None:
 
 def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Process", _process(status)
-    for at, hang in enumerate(status["hangs"]):
-        yield "" if at else "Hangs", hang
+    yield from _titled("Hangs", status["hangs"])
     for at, source in enumerate(status["sources"]):
         yield "" if at else "Sources", "stdin" if source == "-" else source
     yield "Lines", "{good:,} good, {skipped:,} skipped, {rejected:,} rejected".format_map(status)
@@ -35,6 +35,8 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "", f"{lines:,} {reason} in the latest run"
     for at, (code, number) in enumerate(status["losses"].items()):
         yield "" if at else "Losses", f"{code.replace('_', ' ')}: {number:,}"
+    evictions = Counter(status["evictions"]).most_common()
+    yield from _titled("Evictions", [f"{number:,} from {table}" for table, number in evictions])
     if status["latest_event"]:
         yield "Latest event", status["latest_event"]
     if status["idle_s"] is not None:
@@ -58,6 +60,10 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Mutes", f"{status['mutes']:,} in force"
     for label, alerts in status["undelivered"].items():
         yield "Undelivered", f"{counted(alerts, 'alert')} for sink {label}"
+
+
+def _titled(title: str, lines: list[str]) -> Iterator[tuple[str, str]]:
+    return (("" if at else title, line) for at, line in enumerate(lines))
 
 
 def _process(status: dict[str, Any]) -> str:

@@ -1,12 +1,15 @@
 """What the feature sets of lookups, requests and messages promise."""
 
 import json
+import random
 from random import Random
 
 import numpy as np
 import polars as pl
 import pytest
+from drain3.drain import Drain
 
+from streamdet_plugins.behaviours.syslog.miner import Miner
 from streamdet_plugins.behaviours.syslog.templates import Templates
 from streamdet_plugins.kinds.registered import domains_of
 from support import logs
@@ -86,3 +89,21 @@ def test_messages_share_a_template_whatever_their_values_also_after_a_restore():
     before = numbers(first, "lease 17 given to ana", "disk is full", "lease 9 given to bo", "disk is full")
     second.restore(json.loads(json.dumps(first.state())))
     assert [*before, *numbers(second, "lease 3 given to cy", "fan has stopped")] == [1, 2, 1, 2, 1, 3]
+
+
+def random_messages(count, letters, word_length):
+    rng = random.Random(1)
+    return [" ".join("".join(rng.choices(letters, k=word_length)) for _ in range(8)) for _ in range(count)]
+
+
+def test_within_its_limits_the_miner_groups_as_drain_does():
+    miner, drain = Miner(), Drain(sim_th=0.5)
+    messages = random_messages(400, "abcde", 1)
+    assert [*map(miner.number_of, messages)] == [drain.add_log_message(one)[0].cluster_id for one in messages]
+
+
+def test_a_flood_of_distinct_messages_evicts_itself_and_is_counted():
+    templates, usual = Templates(), "the lease of the printer went to {}"
+    numbers(templates, usual.format("ana"), usual.format("bo"), *random_messages(1000, "abcdefgh", 6))
+    assert (len(templates.state()["clusters"]), templates.take_evictions()) == (128, 1001 - 128)
+    assert numbers(templates, usual.format("cy")) == [1]

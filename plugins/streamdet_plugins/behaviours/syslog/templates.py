@@ -15,13 +15,10 @@ from streamdet.counting import FIRST_COLUMN, Saved, Table
 
 if TYPE_CHECKING:
     import polars as pl
-    from drain3.drain import Drain
 
-# With these caps Drain's tree, and its search for one message, are bounded.
-_MAX_TEMPLATES = 2000
+    from streamdet_plugins.behaviours.syslog.miner import Miner
+
 _MAX_CHARACTERS = 200
-_MAX_BRANCHES = 100
-_LEAST_SIMILARITY = 0.5
 # Words with a digit, paths, addresses and dates.
 _VARIABLE = r"[^ =]*[0-9/@][^ ]*|(?-u:\b)(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) [A-Z][a-z]{2}(?-u:\b)"
 
@@ -40,9 +37,7 @@ class Templates(Saved):
         look_up(self._by_shape.rows, as_bytes(shapes).keys(), clock, found, slots)
         unknown = np.flatnonzero(found == -1 - np.arange(len(found)))
         mined = np.zeros(len(found), np.int64)
-        mined[unknown] = [
-            self._drain.add_log_message(shape)[0].cluster_id for shape in shapes.gather(unknown)
-        ]
+        mined[unknown] = [self._miner.number_of(shape) for shape in shapes.gather(unknown)]
         # Of several shapes that took one slot, the last still has it.
         self._by_shape.rows[slots[unknown], FIRST_COLUMN] = mined[unknown]
         found[found < 0] = mined[-1 - found[found < 0]]
@@ -53,19 +48,19 @@ class Templates(Saved):
 
     def state(self) -> dict[str, Any]:
         """Each template's number and words, and nothing of the library's own."""
-        templates = [[one.cluster_id, list(one.log_template_tokens)] for one in self._drain.clusters]
-        return {"count": self._drain.clusters_counter, "clusters": templates}
+        templates = [[number, list(words)] for number, words in self._miner.templates()]
+        return {"count": self._miner.clusters_counter, "clusters": templates}
 
     def restore(self, state: dict[str, Any]) -> None:
-        from drain3.drain import LogCluster
+        self._miner.clusters_counter = state["count"]
+        self._miner.restore(state["clusters"])
 
-        self._drain.clusters_counter = state["count"]
-        for number, words in sorted(state["clusters"]):
-            self._drain.id_to_cluster[number] = template = LogCluster(words, number)
-            self._drain.add_seq_to_prefix_tree(self._drain.root_node, template)
+    def take_evictions(self) -> int:
+        count, self._miner.evictions = self._miner.evictions, 0
+        return count
 
     @cached_property
-    def _drain(self) -> Drain:
-        from drain3.drain import Drain
+    def _miner(self) -> Miner:
+        from streamdet_plugins.behaviours.syslog.miner import Miner
 
-        return Drain(sim_th=_LEAST_SIMILARITY, max_children=_MAX_BRANCHES, max_clusters=_MAX_TEMPLATES)
+        return Miner()
