@@ -36,6 +36,8 @@ class Layout:
     @property
     def is_plausible(self) -> bool:
         """Prose and service logs have commas too, but no header and few numbers."""
+        if self.width > _MAX_COLUMNS:
+            return self.agreement >= 0.5
         cells = [cell for row in self.rows[:32] for cell in row if not values.is_missing(cell)]
         data = sum(map(_is_data, cells)) / max(len(cells), 1)
         if self.width == 1:
@@ -70,7 +72,9 @@ def _layout(lines: Sequence[str], separator: str) -> Layout | None:
     widths = Counter(len(cells) for _, cells in rows)
     width = max(widths, key=lambda width: (widths[width], width))
     if width > _MAX_COLUMNS:
-        return None
+        # Only enough of a layout for it to be recognised, and refused for what it is.
+        wide = [cells[:_MAX_COLUMNS] for _, cells in rows if len(cells) == width]
+        return Layout(separator, width, None, 0, wide[1:2], len(wide) / len(rows), False)
     header, start = None, 0
     for index, cells in rows[:_MAX_TITLE_LINES]:
         # Either the header or the rows may end with a separator that the other lacks.
@@ -115,6 +119,10 @@ def _is_header(cells: list[str]) -> bool:
 
 def column_names(layout: Layout, given: Sequence[str], setting: str) -> list[str]:
     """Distinct names: those given, the header's, or made up from what the columns hold."""
+    if layout.width > _MAX_COLUMNS:
+        raise UsageError(
+            f"it has {layout.width:,} columns, and the limit is {_MAX_COLUMNS:,}; keep those that matter."
+        )
     if given and len(given) != layout.width:
         raise UsageError(f"{setting} names {len(given)} columns, but the rows have {layout.width}.")
     names = list(given or layout.header or names_from_content(layout.rows, layout.width, setting))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from itertools import islice
 
 import streamdet
@@ -13,6 +14,8 @@ from streamdet.parsing import (
     SampledFormat,
     SpellingOptions,
 )
+
+log = logging.getLogger(__name__)
 
 _Path = tuple[str, ...]
 
@@ -45,6 +48,11 @@ class JsonLines(SampledFormat):
         cells: dict[str, list[str]] = {name: [] for name in islice(self._seen, _MAX_COLUMNS)}
         if not cells:
             raise streamdet.UsageError("none of its first lines is a JSON object with fields.")
+        if len(self._seen) > _MAX_COLUMNS:
+            log.warning(
+                "JSON lines with %d fields: the limit is %d columns, so the later ones make no features",
+                *(len(self._seen), _MAX_COLUMNS),
+            )
         for path, value in leaves:
             if (name := ".".join(path)) in cells:
                 cells[name].append(value if isinstance(value, str) else json.dumps(value))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from streamdet.parsing import (
     read_time,
 )
 from streamdet_plugins.formats.zeek import logs as zeek_logs
+
+_log = logging.getLogger(__name__)
 
 _NO_LOG = ""
 _MAX_LOGS = 64
@@ -146,6 +149,11 @@ class ZeekJson(SampledFormat):
             first = next((value for line in lines.text for value in JsonRows.objects([line])), None)
             if first is None or name == _NO_LOG or len(self._logs) >= _MAX_LOGS:
                 return None
+            if (fields := sum(1 for _ in JsonRows.leaves(first))) > _MAX_COLUMNS:
+                _log.warning(
+                    "Zeek's %s log has %d fields: the limit is %d columns, so the later ones are not used",
+                    *(name, fields, _MAX_COLUMNS),
+                )
             types = _types(first) | {"ts": "time"}
             types |= {key: zeek_logs.CONN[key] for key in _ID_KEYS.values() if key in types}
         return self._plan(name, types)

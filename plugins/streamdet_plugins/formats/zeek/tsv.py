@@ -175,11 +175,16 @@ class ZeekTsv(streamdet.Format):
         header = self._header
         maker = self._maker = self._maker or self._new_maker()
         lines = header.split_labels(lines)
-        wanted = {name: header.names.index(name) for name in maker.columns if name in header.names}
+        places = {name: at for at, name in reversed(list(enumerate(header.names)))}
+        wanted = {name: places[name] for name in maker.columns if name in places}
         cells, fits = lines.cells(header.separator, len(header.names), wanted)
         for _, number, line in lines.each(~fits):
             found = line.count(header.separator) + 1
-            self._refuse(parsed, number, line, "wrong_width", f"{found} columns, not {len(header.names)}")
+            if found > len(header.names) == _MAX_COLUMNS:
+                why = "too_many_columns", f"{found:,} columns, and the limit is {_MAX_COLUMNS:,}"
+            else:
+                why = "wrong_width", f"{found} columns, not {len(header.names)}"
+            self._refuse(parsed, number, line, *why)
         lines, cells = lines.keep(fits, cells)
         for name, type_ in self._as_text.items():
             cells[name] = header.as_in_json(cells[name], type_)
