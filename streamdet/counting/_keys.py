@@ -35,9 +35,11 @@ def text_keys(column: pl.Series) -> np.ndarray:
 
 def numbers(frame: pl.DataFrame, name: str, missing: float = np.nan) -> np.ndarray:
     """A column as a fresh float64 array, whether or not the frame has it."""
-    if name not in frame.columns:
+    if (column := frame.get_column(name, default=None)) is None:
         return np.full(len(frame), missing)
-    values = np.array(frame[name].cast(pl.Float64, strict=False).to_numpy())
+    values = np.array(
+        (column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)).to_numpy()
+    )
     values[~np.isfinite(values)] = missing
     return values
 

@@ -15,6 +15,8 @@ from streamdet.parsing._flows import flow_fields
 from streamdet.parsing._lines import Cells, Lines
 from streamdet.parsing._plan import Holds, Plan, Spelling
 
+_WIDE = 128
+
 
 class PlannedBatch(Batch):
     """It has every field that plugins ask for and its log can give."""
@@ -158,10 +160,16 @@ def _labels(cells: pl.Series) -> pl.Series:
 
 
 def _table(columns: Mapping[str, Holds], cells: Cells, spelling: Spelling, text: Text | None) -> Cells:
+    numeric = [name for name, holds in columns.items() if holds in (Holds.AMOUNTS, Holds.UNKNOWN)]
+    named = [name for name, holds in columns.items() if holds is Holds.CATEGORIES]
+    read = _together(
+        lambda one: pl.Series(values.amounts(one, spelling.decimal), nan_to_null=True), numeric, cells
+    )
+    read |= _together(text or values.categories, named, cells)
     table = {}
     for name, holds in columns.items():
-        if holds in (Holds.AMOUNTS, Holds.UNKNOWN):
-            table[name] = pl.Series(values.amounts(cells[name], spelling.decimal), nan_to_null=True)
+        if name in read:
+            table[name] = read[name]
         else:
             table[name] = (values.hosts if holds is Holds.ADDRESSES else text or values.categories)(
                 cells[name]
@@ -169,6 +177,14 @@ def _table(columns: Mapping[str, Holds], cells: Cells, spelling: Spelling, text:
         if holds is Holds.UNKNOWN:
             table[f"{name} as text"] = values.categories(cells[name].set(table[name].is_not_null(), None))
     return table
+
+
+def _together(read: Text, names: list[str], cells: Cells) -> Cells:
+    """A batch of a wide table has few rows, so a call for each column would cost more than its cells do."""
+    if len(names) < _WIDE or any(cells[name].dtype != pl.String for name in names):
+        return {name: read(cells[name]) for name in names}
+    size, joined = len(cells[names[0]]), read(pl.concat([cells[name] for name in names], rechunk=True))
+    return {name: joined.slice(at * size, size) for at, name in enumerate(names)}
 
 
 def _frame(columns: dict[str, pl.Series], good: np.ndarray) -> pl.DataFrame:

@@ -47,7 +47,8 @@ class CsvRows:
 
     def open(self, maker: BatchMaker) -> None:
         layout, self._maker = self._layout, maker
-        wanted = {name: self._names.index(name) for name in maker.columns}
+        places = {name: at for at, name in enumerate(self._names)}
+        wanted = {name: places[name] for name in maker.columns}
         self._reader = RowReader(self.separator, layout.width, self.header, wanted, layout.totals_are_rows)
 
     def read(self, lines: Lines | None, parsed: Parsed) -> None:

@@ -13,12 +13,16 @@ from streamdet._api.detector import Feature
 MAX_REASONS = 3
 _LEAST_SHARE = 0.2
 _PROBES_PER_CALL = 8192
+_CELLS_PER_CALL = 1 << 21
+# A probe costs as much as a row is wide. Of a wider table, only the values farthest from typical are tried.
+_MAX_TRIED = 128
 
 
 def leading_features(
     score: Callable[[np.ndarray], np.ndarray],
     rows: np.ndarray,
     typical: np.ndarray,
+    spread: np.ndarray,
     plausible: np.ndarray,
     on_theme: np.ndarray,
 ) -> list[list[int]]:
@@ -27,10 +31,14 @@ def leading_features(
     One of the theme that the evidence was gathered under leads, if it has a real effect: a scan's ports
     are all rare, but that is not the news.
     """
-    step = max(_PROBES_PER_CALL // (2 * rows.shape[1] + 2), 1)
-    effects = np.concatenate(
-        [_effects(score, rows[at : at + step], typical) for at in range(0, len(rows), step)]
-    )
+    width = rows.shape[1]
+    distance = abs(rows - typical) / spread
+    tried = np.lexsort((-distance, ~plausible))[:, :_MAX_TRIED]
+    step = max(min(_PROBES_PER_CALL, _CELLS_PER_CALL // width) // (2 * tried.shape[1] + 2), 1)
+    effects = np.full(rows.shape, -np.inf)
+    for at in range(0, len(rows), step):
+        part = slice(at, at + step)
+        np.put_along_axis(effects[part], tried[part], _effects(score, rows[part], typical, tried[part]), 1)
     leading = []
     for effect, allowed, themed in zip(effects, plausible, on_theme, strict=True):
         if (effect[allowed] > 0).any():
@@ -49,10 +57,12 @@ def beyond_usual(rows: np.ndarray, usual: np.ndarray, features: Sequence[Feature
     return np.asarray(~context & np.where(one_sided, rows > usual, rows != usual))
 
 
-def _effects(score: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, typical: np.ndarray) -> np.ndarray:
+def _effects(
+    score: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, typical: np.ndarray, tried: np.ndarray
+) -> np.ndarray:
     size, columns = rows.shape
     # The last line of the mask changes nothing, and so gives the two baselines.
-    changed = np.eye(columns + 1, columns, dtype=bool)
+    changed = np.pad(tried, ((0, 0), (0, 1)), constant_values=-1)[:, :, None] == np.arange(columns)
     removed = np.where(changed, typical, rows[:, None, :])
     planted = np.where(changed, rows[:, None, :], typical)
     without, alone = score(np.concatenate([removed, planted]).reshape(-1, columns)).reshape(2, size, -1)

@@ -67,7 +67,7 @@ def explain(
         baseline = ensemble.typical
         score, plausible = ensemble.general, beyond_usual(matrix, ensemble.usual, ensemble.features)
     try:
-        leading = leading_features(score, matrix, baseline, plausible, scored.on_theme(at))
+        leading = leading_features(score, matrix, baseline, ensemble.spread, plausible, scored.on_theme(at))
     except DetectorFailed:
         # It scored the real rows and choked on a made-up one. That must not cost the alert.
         leading = [[column] for column in abs(ensemble.deviations(matrix)).argmax(axis=1).tolist()]

@@ -93,7 +93,7 @@ class TableColumns(Saved):
 
     def _first_spellings(self, names: Iterable[str]) -> dict[str, str]:
         """Files are of one kind whatever the case and punctuation of their headers."""
-        names, known = list(names), [*self._means, *self._categories]
+        names, known = dict.fromkeys(names), dict.fromkeys([*self._means, *self._categories])
         absent = {_letters(name): name for name in known if name not in names}
         strangers = (name for name in names if name not in known)
         return {name: absent.pop(_letters(name)) for name in strangers if _letters(name) in absent}
@@ -102,7 +102,8 @@ class TableColumns(Saved):
         """log(1 + n) for a value that one record in n has."""
         if not self._categories:
             return []
-        keys = np.array([text_keys(_text(table, name, size)) for name in self._categories])
+        cells = pl.concat([_text(table, name, size) for name in self._categories])
+        keys = text_keys(cells).reshape(len(self._categories), size)
         position, under = self._seen + np.arange(size), np.array([*self._categories.values()], np.int64)
         counts = _count_fading(self._values.rows, keys, under, position, _MEMORY_RECORDS)
         total = np.expm1(-(position + 1) / _MEMORY_RECORDS) / np.expm1(-1 / _MEMORY_RECORDS)
@@ -123,7 +124,12 @@ def _letters(name: str) -> str:
 
 
 def _text(frame: pl.DataFrame, name: str, size: int) -> pl.Series:
-    return frame[name] if name in frame.columns else pl.repeat("", size, eager=True)
+    column = frame.get_column(name, default=None)
+    return pl.repeat("", size, eager=True) if column is None else _as_text(column)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    return column if column.dtype == pl.String else column.cast(pl.String)
 
 
 @kernel
