@@ -91,6 +91,18 @@ class Decoder:
             parsed.extend(self._read(self._format.finish))
         return parsed
 
+    @property
+    def waiting_bytes(self) -> int:
+        """Of an unfinished line, and of a sample that has not yet shown its format."""
+        return self._framer.pending_bytes + (self._held_chars if self._sample else 0)
+
+    def stop_waiting(self) -> Parsed:
+        """Frees all that `waiting_bytes` counts."""
+        self._framer.give_up_line("unfinished while too many clients' lines were")
+        if self._format is None and self._sample:
+            self._decide(*self._best())
+        return self.settle()
+
     def state(self) -> dict[str, Any]:
         """A checkpoint that JSON can hold. Whole lines that are held back as a sample travel in it.
 

@@ -1,6 +1,8 @@
 """Cuts bytes into whole lines of text, in bounded memory, wherever the reads happened to end."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +10,9 @@ import numpy as np
 from streamdet._api.format import Rejection
 
 MAX_LINE_BYTES = 1 << 20
+_MAX_LINES_AT_ONCE = 1 << 16  # more than a read of any ordinary log has
 
+_TOO_LONG = "longer than 1 MiB"
 _NULS_AFTER_NEWLINE = re.compile(rb"\n\0+")
 
 
@@ -19,12 +23,22 @@ class Block(NamedTuple):
     first_line: int
 
 
+def in_portions(data: bytes) -> Iterator[bytes]:
+    """Parsing takes memory by the line as well as by the byte, so a read of very short lines is divided."""
+    is_newline = np.frombuffer(data, np.uint8) == ord("\n")
+    if np.count_nonzero(is_newline) <= _MAX_LINES_AT_ONCE:
+        return iter([data])
+    cuts = np.flatnonzero(is_newline)[_MAX_LINES_AT_ONCE::_MAX_LINES_AT_ONCE].tolist()
+    return (data[start:end] for start, end in pairwise([0, *cuts, len(data)]))
+
+
 class Framer:
     """Lines end at LF only. One CR before it, and a BOM or NUL bytes at a line's start, are dropped."""
 
     def __init__(self, next_line: int = 1, overlong: bool = False) -> None:
         self._tail = bytearray()
         self._overlong = overlong
+        self._why = _TOO_LONG
         self._next_line = next_line
 
     @property
@@ -59,6 +73,11 @@ class Framer:
             self._tail += data[end:]
         return pieces
 
+    def give_up_line(self, why: str) -> None:
+        """Frees the unfinished line, which is then rejected like one that is too long."""
+        if self._tail:
+            self._tail, self._overlong, self._why = bytearray(), True, why
+
     def finish(self) -> list[Block | Rejection]:
         """The last line, if the input ended without a newline."""
         return self.feed(b"\n") if self._tail or self._overlong else []
@@ -90,4 +109,5 @@ class Framer:
 
     def _reject(self) -> Rejection:
         self._next_line += 1
-        return Rejection(self._next_line - 1, "line_too_long", "longer than 1 MiB")
+        why, self._why = self._why, _TOO_LONG
+        return Rejection(self._next_line - 1, "line_too_long", why)

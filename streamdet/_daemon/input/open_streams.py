@@ -7,12 +7,14 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch, Parsed
 from streamdet._api.source import Chunk
 from streamdet._daemon.input.decoder import Decoder
+from streamdet._daemon.input.framing import in_portions
 from streamdet._daemon.input.headers import HEAD_BYTES, Headers, count_records, with_inherited_header
 from streamdet._daemon.input.line_counts import LineCounts
 from streamdet._daemon.input.piece import Piece, StreamKey
@@ -25,6 +27,7 @@ log = logging.getLogger("streamdet")
 
 _SETTLE_S = 0.2
 _MAX_AWAKE = 1000
+_MAX_WAITING_BYTES = 32 << 20  # of all clients together; 600 of them can each have a line of 50 KiB
 _MAX_NOT_UNDERSTOOD = 20
 
 
@@ -133,6 +136,7 @@ class OpenStreams:
 
     def rest(self, *, is_live: bool) -> Iterator[Piece]:
         """Put away the files that have been quiet longest, if too many are open."""
+        yield from self._relieve()
         if len(self._open) > _MAX_AWAKE:
             files = [key for key, stream in self._not_merging() if stream.latest.position is not None]
             for key in files[:-_MAX_AWAKE]:
@@ -141,6 +145,17 @@ class OpenStreams:
                     self._deliver(key, self._decode(stream, Decoder.settle)) if is_live else self._pause(key)
                 )
                 self._frozen[key[1:]] = self._open.pop(key).freeze()
+
+    def _relieve(self) -> Iterator[Piece]:
+        """If clients that stall hold too much between them, those that hold the most let go of it."""
+        waiting = {
+            key: stream.decoder.waiting_bytes
+            for key, stream in self._not_merging()
+            if stream.decoder and stream.latest.position is None
+        }
+        while sum(waiting.values()) > _MAX_WAITING_BYTES:
+            del waiting[key := max(waiting, key=waiting.__getitem__)]
+            yield from self._deliver(key, self._decode(self._open[key], Decoder.stop_waiting))
 
     def _not_merging(self) -> list[tuple[StreamKey, Stream]]:
         return [(key, stream) for key, stream in self._open.items() if key not in self.merging]
@@ -211,9 +226,11 @@ class OpenStreams:
             stream.head += data[: HEAD_BYTES - len(stream.head)]
         if stream.latest.position is not None:
             stream.note_fed(data)
-        batches = self._decode(stream, lambda decoder: decoder.feed(data))
-        if stream.decoder is None:
-            self._line_counts.add_unusable(data.count(b"\n"))
+        batches = []
+        for portion in in_portions(data):
+            batches += self._decode(stream, partial(Decoder.feed, data=portion))
+            if stream.decoder is None:
+                self._line_counts.add_unusable(portion.count(b"\n"))
         return batches
 
     def _decode(self, stream: Stream, step: Callable[[Decoder], Parsed]) -> list[Batch]:

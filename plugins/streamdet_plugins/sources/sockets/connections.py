@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _POLL_BYTES = 1 << 20
 _MIN_SHARE_BYTES = 4096
 _ACCEPTS_PER_POLL = 256
+_MAX_HELD_BYTES = 32 << 20  # of all clients' unfinished frames
 
 
 class ConnectionOptions(streamdet.Options):
@@ -52,7 +53,7 @@ class _ConnectionSource(Listener):
         chunks = [self._receive(connection, share) for connection in ready if connection is not self.socket]
         if self.socket in ready and (refused := self._accept(timeout_s)):
             chunks.append(Chunk(self.address, b"", losses={"refused_connections": refused}))
-        return chunks + self._hang_up_on_idle()
+        return chunks + self._hang_up_on_idle() + self._hang_up_on_largest()
 
     def close(self) -> None:
         for connection in list(self._clients):
@@ -114,14 +115,27 @@ class _ConnectionSource(Listener):
             log.info("closing %s, silent for %g s", client.name, self.options.idle_timeout_s)
         return [self._hang_up(connection) for connection in idle]
 
-    def _hang_up(self, connection: socket.socket, lines: bytes = b"") -> Chunk:
+    def _hang_up_on_largest(self) -> list[Chunk]:
+        held = {connection: client.deframer.held_bytes for connection, client in self._clients.items()}
+        chunks = []
+        while sum(held.values()) > _MAX_HELD_BYTES:
+            del held[largest := max(held, key=held.__getitem__)]
+            chunks.append(self._hang_up(largest, why="its unfinished frame was the largest of too many"))
+        return chunks
+
+    def _hang_up(
+        self,
+        connection: socket.socket,
+        lines: bytes = b"",
+        why: str = "a frame's byte count was wrong, or over 1 MiB",
+    ) -> Chunk:
         self._selector.unregister(connection)
         connection.close()
         client = self._clients.pop(connection)
         lines += client.deframer.finish()
         if not client.deframer.is_lost:
             return Chunk(client.name, lines, last=True)
-        log.warning("closed %s: a frame's byte count was wrong, or over 1 MiB.", client.name)
+        log.warning("closed %s: %s.", client.name, why)
         return Chunk(client.name, lines, last=True, losses={"bad_frames": 1})
 
 

@@ -30,6 +30,10 @@ class Deframer:
         self._held = bytearray()
         self._in_line = self._after_count = False
 
+    @property
+    def held_bytes(self) -> int:
+        return len(self._held)
+
     def feed(self, data: bytes) -> bytes:
         if self._framing == "lines":
             return data
