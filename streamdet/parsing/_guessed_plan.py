@@ -10,6 +10,7 @@ from streamdet.parsing import _aliases as aliases
 from streamdet.parsing import _flows as flows
 from streamdet.parsing._plan import Holds, Plan, fixed_plan
 from streamdet.parsing._roles import find_column
+from streamdet.parsing._second_labels import without_second_labels
 
 
 def guess_plan(
@@ -42,6 +43,7 @@ def guess_plan(
     sources |= {part: name for part, name in parts.items() if name is not None}
     if is_flow:
         return Plan("flow", sources, None, frozenset(roles.ignore) | _fields_behind(hidden, columns))
+    usable = without_second_labels(usable, roles, sources.values())
     table: dict[str, Holds] = {
         name: holds
         for name, holds in usable.items()
