@@ -38,6 +38,7 @@ def read_status(database: Database, now: float) -> dict[str, Any]:
         "idle_s": round(now - read_at, 1) if running and read_at else None,
         "progress": run.get("progress"),
         "unread_bytes": run.get("unread_bytes"),
+        "clocks": [],
         **run.get("engine", {"kinds": {}}),
         "evictions": evictions_in(run.get("engine", {})),
         "hangs": hangs.read(database.directory),

@@ -94,3 +94,4 @@ def test_hosts_and_files_are_named_on_stderr_and_in_status(cli, tmp_path, flows)
     assert result.err.count("the clock of") == 2
     status = json.loads(cli("status", "--json", "--state", tmp_path / "state").out)
     assert {one["sender"] for one in status["clocks"]} == {"switch", str(paths[2])}
+    assert "the clock of switch is" in cli("status", "--state", tmp_path / "state").out

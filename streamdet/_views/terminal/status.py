@@ -39,6 +39,7 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield from _titled("Evictions", [f"{number:,} from {table}" for table, number in evictions])
     if status["latest_event"]:
         yield "Latest event", status["latest_event"]
+    yield from _titled("Clocks", [one["summary"] for one in status["clocks"]])
     if status["idle_s"] is not None:
         yield "Lag", _lag(status)
     for kind, lane in status["kinds"].items():
