@@ -98,7 +98,7 @@ class Engine:
     def restore(self, saved: Mapping[str, bytes]) -> None:
         """Before the first batch. Each kind resumes, and refits, when its next record comes."""
         self._store.open(saved)
-        self._alerter.load(self._store)
+        self._alerter.load(self._store, self._plugins.switched_off)
         self._seen = self._store.load_json("shared/seen") or 0
         store = self._store  # with `self` in the closure, a dropped engine would keep its tables
         self._shared.load = lambda name, part: store.load(f"shared/{name}", part)

@@ -30,6 +30,8 @@ class Plugins:
     kinds: Sequence[Choice[Kind]] = ()
     behaviours: Sequence[Choice[Behaviour]] = ()
     """In the order of their features."""
+    switched_off: frozenset[str] = frozenset()
+    """The names of the other behaviours."""
 
 
 @dataclass(frozen=True)

@@ -175,7 +175,7 @@ class Decider:
         self._alerter.incidents.is_muted = is_muted
         self._alerter.set_verdicts(verdicts)
         self._store.open(saved)
-        self._alerter.load(self._store)
+        self._alerter.load(self._store, plugins.switched_off)
 
     def decide(self, reports: Sequence[ShardReport], *, quiet: bool) -> Decision:
         """`reports` are those of all shards on one stretch of input. Their lines give one order."""

@@ -65,6 +65,15 @@ def test_each_record_counts_once_across_a_rotation_while_down(run, log, tmp_path
         assert counts(tmp_path / "state") == (170, 170, 0)
 
 
+def test_a_misspelt_column_is_refused_after_a_restart_and_costs_no_line(run, cli, log, tmp_path):
+    run(log)
+    append(log, rows(40, 70))
+    refused = cli("watch", log, "--once", "--state", tmp_path / "state", "--entity", "nobody", *QUICK)
+    assert (refused.status, 'no column "nobody"' in refused.err) == (2, True)
+    run(log)
+    assert counts(tmp_path / "state") == (70, 70, 0)
+
+
 def test_a_file_that_came_and_went_while_down_is_read(run, log, tmp_path):
     run(log)
     log.rename(f"{log}.2")

@@ -36,12 +36,13 @@ def features_for(batch):
     return FeatureSet(batch, Settings(), PLUGINS)
 
 
-def new_engine(detectors=DEFAULTS, patience_s=None, behaviours=PLUGINS.behaviours, **settings):
-    """`detectors` are names or classes."""
+def new_engine(detectors=DEFAULTS, patience_s=None, behaviours=PLUGINS.behaviours, off=(), **settings):
+    """`detectors` are names or classes. `off` names behaviours to switch off."""
+    behaviours = [one for one in behaviours if one.cls.name not in off]
     choices = [Choice(REGISTRY.detectors[one] if isinstance(one, str) else one) for one in detectors]
     return Engine(
         Settings(**settings),
-        replace(PLUGINS, detectors=choices, behaviours=behaviours),
+        replace(PLUGINS, detectors=choices, behaviours=behaviours, switched_off=frozenset(off)),
         submit=fit_threads.submit,
         patience_s=patience_s,
     )
@@ -79,3 +80,13 @@ def replay(text, engine=None, piece=1 << 30, quiet=False, **settings):
 def table(rows):
     header = ",".join(f"x{column}" for column in range(rows.shape[1]))
     return "\n".join([header, *(",".join(f"{value:.5f}" for value in row) for row in rows), ""])
+
+
+def restarted(engine, saved, **settings):
+    """A new engine that goes on from this one. `saved` is the state directory, and is brought up to date."""
+    changes = engine.checkpoint()
+    for name in changes.delete:
+        saved.pop(name, None)
+    saved |= changes.put
+    (engine := new_engine(**settings)).restore(saved)
+    return engine

@@ -41,10 +41,12 @@ class Years:
         """The longest first, and then the oldest."""
 
     def state(self) -> dict[str, Any]:
-        return {"runs_of_days": [list(astuple(run)) for run in self._runs]}
+        runs = [list(astuple(run)) for run in self._runs]
+        return {"runs_of_days": runs, "reference": str(self._reference)}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._runs = [_Run(*plain) for plain in state.get("runs_of_days", ())]
+        if state.get("reference", str(self._reference)) == str(self._reference):  # another must take effect
+            self._runs = [_Run(*plain) for plain in state.get("runs_of_days", ())]
         if (month := state.get("latest_month")) is not None:  # from an earlier release
             self._runs = [_Run(_ordinal(min(month // 12, self._today().year + 1), month % 12 + 1, 28))]
 

@@ -75,7 +75,7 @@ class Vpc(streamdet.Format):
 
     def __init__(self, options: Any = None, *, roles: streamdet.Roles | None = None) -> None:
         super().__init__(options, roles=roles)
-        self._names = _names(self.options.log_format or "")
+        self._names = self._given = _names(self.options.log_format or "")
 
     @classmethod
     def recognise(cls, lines: list[str]) -> float:
@@ -104,10 +104,10 @@ class Vpc(streamdet.Format):
         return parsed
 
     def state(self) -> dict[str, Any]:
-        return {"names": list(self._names)}
+        return {"names": [] if self._names is self._given else list(self._names)}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._names = tuple(state["names"])
+        self._names = tuple(state["names"]) or self._given
 
     def _read(self, lines: Lines, parsed: streamdet.Parsed) -> None:
         if not len(lines):

@@ -150,9 +150,10 @@ class Config(pydantic.BaseModel):
 
     def plugins(self, registry: Registry) -> Plugins:
         names = dict.fromkeys(self.detector)
-        behaviours = (Choice(cls, self.behaviours.get(name)) for name, cls in registry.behaviours.items())
+        behaviours = [Choice(cls, self.behaviours.get(name)) for name, cls in registry.behaviours.items()]
         return Plugins(
             [Choice(registry.detectors.named(name, "detector"), self.detectors.get(name)) for name in names],
             [Choice(cls, self.kinds.get(name)) for name, cls in registry.kinds.items()],
             list(filter(_is_on, behaviours)),
+            frozenset(one.cls.name for one in behaviours if not _is_on(one)),
         )

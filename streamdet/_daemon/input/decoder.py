@@ -55,6 +55,7 @@ class Decoder:
         self._sample: list[str] = []
         self._wrapping: Wrapping | None = None
         self._has_begun = False
+        self._forced = forced
         if forced is not None:
             if forced not in formats:
                 raise UsageError(f'there is no format "{forced}". {suggest(forced, formats)}')
@@ -120,11 +121,22 @@ class Decoder:
             "wrapping": asdict(self._wrapping) if self._wrapping else None,
             "has_begun": self._has_begun,
             "format": self.format_name,
+            "forced": self._forced is not None,
             "parser": self._format.state() if self._format else None,
         }
 
+    def fits(self, state: Mapping[str, Any]) -> bool:
+        """Whether `restore` will do: `--format` has not been changed, added or dropped to any effect."""
+        return state["format"] in (None, self._forced) or not (self._forced or state.get("forced"))
+
+    def start_over(self, header: bytes, state: Mapping[str, Any] | None) -> None:
+        """On a new decoder, in the middle of a stream. Only the count of lines is taken from `state`."""
+        self.feed(header)
+        if state:
+            self._framer = Framer(**state["framer"])
+
     def restore(self, state: Mapping[str, Any]) -> None:
-        """On a new decoder. The stream keeps the format that it had, whatever is forced now."""
+        """On a new decoder. The stream keeps the format that it had."""
         self._framer = Framer(**state["framer"])
         self._head, self._failure = bytes.fromhex(state["head"]), state["failure"]
         self._wrapping = Wrapping(**state["wrapping"]) if state.get("wrapping") else None

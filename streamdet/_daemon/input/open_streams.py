@@ -168,7 +168,7 @@ class OpenStreams:
         state, name = stream.decoder.state(), stream.latest.stream
         trial = self._new_decoder(name)
         trial.restore(state)
-        if state["format"] is None and stream.latest.if_unusable != "fail" and not count_records(trial, b""):
+        if state["format"] is None and not stream.must_be_usable and not count_records(trial, b""):
             return  # it may be a header whose rows are still to come
         stream.decoder = self._new_decoder(name)
         stream.decoder.restore(state)
@@ -184,7 +184,7 @@ class OpenStreams:
         elif chunk.last and chunk.position is None and not chunk.data:
             self._frozen.pop(key[1:], None)
         elif frozen := self._frozen.get(key[1:]):
-            self._open[key] = Stream.thaw(frozen, chunk, self._new_decoder(chunk.stream))
+            self._open[key] = Stream.thaw(frozen, chunk, self._new_decoder)
             self._open[key].fed_at = self._clock()
         elif chunk.data:
             self._open[key] = self._new_stream(key, chunk)
@@ -239,7 +239,7 @@ class OpenStreams:
         try:
             parsed = step(decoder)
         except UsageError as error:
-            if stream.latest.if_unusable == "fail":
+            if stream.must_be_usable:
                 raise
             log.warning("%s Leaving it out.", error)
             stream.decoder = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from streamdet._api.errors import UsageError
@@ -37,11 +38,17 @@ class Stream:
     has_gap: bool = False
     scored_through: int = 0
     """An earlier run has scored the records up to this line, though they lie after its position."""
+    was_given_up: bool = False
     announced: bool = False
     just_fed: bool = False
     fed_at: float | None = None
     """None while the decoder is settled."""
     understanding: Understanding = field(default_factory=Understanding)
+
+    @property
+    def must_be_usable(self) -> bool:
+        """A file that an earlier run left out must not keep this one from starting."""
+        return self.latest.if_unusable == "fail" and not self.was_given_up
 
     def place(self, line: int) -> str:
         note = " (not counting the older lines passed over)" if self.has_gap else ""
@@ -72,22 +79,40 @@ class Stream:
         )
 
     @classmethod
-    def thaw(cls, frozen: str, chunk: Chunk, decoder: Decoder) -> Stream:
-        """A stream that had been given up gets another try, as the settings may have changed."""
-        values = json.loads(frozen)
+    def thaw(cls, frozen: str, chunk: Chunk, new_decoder: Callable[[str], Decoder]) -> Stream:
+        """The settings may have changed. So a stream that had been given up gets another try."""
+        values, decoder = json.loads(frozen), new_decoder(chunk.stream)
         stream = cls(replace(chunk, data=b"", history=values["history"]), decoder)
         vars(stream).update({name: values[name] for name in _PLAIN})
         vars(stream).update({name: _bytes(values[name]) for name in _BYTES})
-        if values["decoder"]:
+        if state := values["decoder"]:
             stream.scored_through = values.get("scored_through", 0)
             stream.last_line = values["unfinished"].encode("latin-1")
-            try:
-                decoder.restore(values["decoder"])
-                decoder.feed(stream.last_line)
-            except UsageError as error:
-                log.warning("%s Leaving it out.", error)
-                stream.decoder = None
+        stream.was_given_up = not state
+        try:
+            if state and decoder.fits(state):
+                decoder.restore(state)
+            else:
+                if stream.head and (header := _header_of(stream.head, new_decoder(chunk.stream))):
+                    stream.header, stream.head = header, None
+                decoder.start_over(stream.header or b"", state)
+            decoder.feed(stream.last_line)
+        except UsageError as error:
+            if stream.must_be_usable:
+                raise
+            log.warning("%s Leaving it out.", error)
+            stream.decoder = None
         return stream
+
+
+def _header_of(head: bytes, decoder: Decoder) -> bytes:
+    """The lines before the first record, if there is one."""
+    try:
+        results = [decoder.feed(head), decoder.finish()]
+    except UsageError:
+        return b""
+    first = min((int(one.lines[0]) for parsed in results for one in parsed.batches if len(one)), default=1)
+    return b"".join(line + b"\n" for line in head.split(b"\n", first - 1)[:-1])
 
 
 def with_scored_through(frozen: str, line: int) -> str:

@@ -63,14 +63,14 @@ class Alerter:
         store.save(out, "clocks", self.senders)
         self.cases.save(store, out)
 
-    def load(self, store: Store) -> None:
+    def load(self, store: Store, switched_off: frozenset[str]) -> None:
         if state := store.load_json("alarm"):
             self._clock.restore(state.get("clock", {"now": state["incidents"]["now"]}))
             self.incidents.restore(state["incidents"])
             if self.budget and state["budget"]:
                 self.budget.restore(state["budget"])
         store.load("clocks", self.senders)
-        self.cases.load(store)
+        self.cases.load(store, switched_off)
 
     def decide(
         self,

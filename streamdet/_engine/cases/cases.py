@@ -151,13 +151,20 @@ class Cases:
                 out.delete.append(name)
         out.notes.append(lambda: self._changed.difference_update(changed))
 
-    def load(self, store: Store) -> None:
+    def load(self, store: Store, switched_off: frozenset[str]) -> None:
+        """Without what the behaviours that are now switched off had shown."""
         if rates := store.load_json("cases/rates"):
             self.rates.restore(rates)
         self._suspects.restore(store.load_json("cases/suspects") or [])
         if profiles := store.load_json("cases/profiles"):
             self.profiles.restore(profiles)
         cases = [(host, Case.from_state(state)) for host, state in store.load_each("cases/host/")]
+        for host, case in cases:
+            kept = {key: one for key, one in case.entries.items() if one.hit.sign not in switched_off}
+            if len(kept) < len(case.entries):
+                case.entries = kept
+                self._changed.add(host)
+        cases = [(host, case) for host, case in cases if case.entries]
         self._cases = OrderedDict(
             sorted(cases, key=lambda one: max(e.last_at for e in one[1].entries.values()))
         )

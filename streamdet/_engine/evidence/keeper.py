@@ -1,5 +1,6 @@
 """From one kind of record's surprises to findings."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -42,7 +43,9 @@ class EvidenceKeeper:
 
     def _evidence_of(self, specialist: str) -> SpecialistEvidence:
         if specialist not in self._specialist_evidence:
-            self._specialist_evidence[specialist] = SpecialistEvidence(self._least)
+            # Without grouping no episode is reported, so a later run with it must not find one marked so.
+            least = self._least if self._group else Least(math.inf, math.inf)
+            self._specialist_evidence[specialist] = SpecialistEvidence(least)
         return self._specialist_evidence[specialist]
 
     def add(self, scored: ScoredRows) -> EvidenceUpdate:

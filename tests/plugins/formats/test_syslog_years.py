@@ -51,3 +51,10 @@ def test_a_log_runs_on_for_years_past_the_reference_and_through_silences():
 def test_the_month_that_an_earlier_release_saved_is_taken_up():
     (years := Years(date(2025, 6, 1))).restore({"latest_month": 2025 * 12 + 11})
     assert years.dates(pl.Series(["Jan  2"]), pl.Series([None], dtype=pl.String)).to_list() == ["2026-01-02"]
+
+
+def test_another_reference_takes_effect_after_a_restart():
+    stamp, no_year = pl.Series(["Jul 13"]), pl.Series([None], dtype=pl.String)
+    (before := Years(date(2026, 8, 1))).dates(stamp, no_year)
+    (years := Years(date(2015, 8, 1))).restore(before.state())
+    assert years.dates(stamp, no_year).to_list() == ["2015-07-13"]

@@ -160,12 +160,15 @@ class ZeekTsv(streamdet.Format):
         return parsed
 
     def state(self) -> dict[str, Any]:
-        return {"header": asdict(self._header), "roles_checked": self._roles_checked}
+        return {"header": asdict(self._header), "roles_checked": self._roles_checked, "roles": self._named()}
 
     def restore(self, state: dict[str, Any]) -> None:
         header = state["header"]
         self._header = _Header(**header | {key: tuple(header[key]) for key in ("names", "types")})
-        self._roles_checked = state["roles_checked"]
+        self._roles_checked = state["roles_checked"] and state.get("roles", self._named()) == self._named()
+
+    def _named(self) -> list[str | None]:
+        return [self.roles.entity, self.roles.time, self.roles.label, *self.roles.ignore]
 
     def _read_rows(self, lines: Lines, parsed: streamdet.Parsed) -> None:
         if len(lines) and not self._header.names:

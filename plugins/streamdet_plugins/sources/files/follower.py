@@ -79,7 +79,7 @@ class Follower:
         self._listed = list(self._backlog)
         if not names_many(self._spec):
             named = (serial for serial, sample in self._matcher.due.items() if sample.file.in_spec)
-            self._files.must_be_usable = {serial for serial in named if not self._known.marks[serial].offset}
+            self._files.must_be_usable = set(named)
         self._files.open_due()
 
     def step(self) -> list[Chunk]:
