@@ -32,6 +32,7 @@ def read_status(database: Database, now: float) -> dict[str, Any]:
         "silent_s": round(now - written_at, 1) if running and written_at else None,
         **traffic.line_totals(database),
         "rejected_by_reason": run.get("rejected_by_reason", {}),
+        "streams": run.get("streams", []),
         "losses": database.fact("losses", {}),
         "latest_event": rfc3339(event_time),
         "lag_s": None if event_time is None else round(read_at - event_time, 1),

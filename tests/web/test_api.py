@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from fixtures import make_state_v1
+from streamdet._commands import synthetic
 from streamdet._state import verdicts
 from streamdet._state.database import visit
 from support.page import ENV, Server
@@ -109,6 +110,21 @@ def test_a_long_queue_has_pages(server, state):
     store(state, *(alert(f"c{n:03}", entity=f"10.1.0.{n}", evidence=5.0) for n in range(50)))
     assert server.ask("/").text.count('class="row ') == 50
     assert "51 to 53 of 53" in server.ask("/?page=9").text
+
+
+def test_a_log_that_is_not_understood_is_named_wherever_one_would_look(server, cli, state, tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    (logs / "conn.log").write_text(synthetic.zeek_log(synthetic.ordinary(hours=0.2, hosts=2)))
+    (odd := logs / "odd.log").write_text("the quick brown fox jumps\n" * 300)
+    cli("scan", logs, "--state", state)
+    streams = server.ask("/api/status").json["streams"]
+    assert [(one["name"], one["understood"]) for one in streams] == [
+        (str(logs / "conn.log"), True),
+        (str(odd), False),
+    ]
+    assert f'{odd} <span class="tag warning">not understood' in server.ask("/health").text
+    for page in (server.ask("/").text, cli("report", "--state", state).out):
+        assert f"Not understood: {odd}." in page
 
 
 def test_a_directory_that_has_gone_is_explained(server, state):

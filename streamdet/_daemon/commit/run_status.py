@@ -20,6 +20,7 @@ from streamdet._state.activity import Step, regroup
 from streamdet._state.database import Database
 
 _MAX_UNWRITTEN_MINUTES = 400_000
+_NOTHING_READ = "None of its lines could be read. `streamdet inspect` on the file, or a sample, says why."
 
 
 class RunStatusPart:
@@ -73,6 +74,9 @@ class RunStatusPart:
     def _streams(self) -> list[dict[str, Any]]:
         problems = self._intake.streams.not_understood.copy()
         streams = {name: {"good": 0, "rejected": 0} for name in problems} | self._lines.streams
+        for name, lines in streams.items():
+            if lines["rejected"] and not lines["good"]:
+                problems.setdefault(name, _NOTHING_READ)
         return [
             {"name": name, **lines, "understood": name not in problems, "problem": problems.get(name)}
             for name, lines in sorted(streams.items())

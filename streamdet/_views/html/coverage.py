@@ -41,7 +41,7 @@ def coverage_of(status: dict[str, Any]) -> Coverage:
     if lanes and not any(lane["warm_up"] for lane in lanes.values()):
         has_signs = any(lane.get("signs") for lane in lanes.values())
         doubts.append(f"These logs are only {'read for signs' if has_signs else 'counted'}, not scored.")
-    if unknown := [one["name"] for one in status.get("streams", ()) if not one["understood"]]:
+    if unknown := [one["name"] for one in status["streams"] if not one["understood"]]:
         more = f" and {len(unknown) - _NAMED} more" if len(unknown) > _NAMED else ""
         doubts.append(f"Not understood: {', '.join(unknown[:_NAMED])}{more}.")
     if status["rejected"] > status["good"]:

@@ -33,6 +33,7 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Lines", "{good:,} good, {skipped:,} skipped, {rejected:,} rejected".format_map(status)
     for reason, lines in status["rejected_by_reason"].items():
         yield "", f"{lines:,} {reason} in the latest run"
+    yield from _titled("Not understood", [one["name"] for one in status["streams"] if not one["understood"]])
     for at, (code, number) in enumerate(status["losses"].items()):
         yield "" if at else "Losses", f"{code.replace('_', ' ')}: {number:,}"
     evictions = Counter(status["evictions"]).most_common()

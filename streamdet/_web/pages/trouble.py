@@ -13,7 +13,7 @@ def trouble_in(status: dict[str, Any]) -> list[str]:
     found = list(status["hangs"])
     if (status["silent_s"] or 0) > _SILENT_S:
         found.append(f"The daemon has written nothing for {length_of_time(status['silent_s'])}.")
-    if unknown := sum(not one["understood"] for one in status.get("streams", ())):
+    if unknown := sum(not one["understood"] for one in status["streams"]):
         found.append(f"{counted(unknown, 'log')} {'is' if unknown == 1 else 'are'} not understood.")
     if status["rejected"] > status["good"]:
         found.append("Most lines have been rejected.")
