@@ -90,6 +90,19 @@ def test_an_address_has_its_names_callers_services_and_incidents(host):
     assert ([one["entity"] for one in found["incidents"]], found["peers"]) == ([LAPTOP], [])
 
 
+def test_a_lease_in_syslog_names_its_host(cli, tmp_path):
+    (log := tmp_path / "syslog").write_text(
+        f"2026-03-02T08:00:00Z gw dnsmasq-dhcp[7]: DHCPACK(br0) {LAPTOP} aa:bb:cc:00:00:01 ANA-LAPTOP\n"
+        f"2026-03-02T08:00:01Z gw dhcpd[8]: DHCPACK on {OTHER} to aa:bb:cc:00:00:02 (Ben's phone) via eth0\n"
+    )
+    cli("scan", log, "--state", state := tmp_path / "state")
+    named = [cli("host", one, "--state", state).rows[0]["named_by"] for one in (LAPTOP, OTHER)]
+    assert [(one["name"], one["source"]) for (one,) in named] == [
+        ("ana-laptop", "dhcp"),
+        ("ben-s-phone", "dhcp"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("address", "names"),
     [(OTHER, ["desk7"]), (THIRD, []), (SERVER, ["files.corp.example"]), ("0.0.0.0", [])],

@@ -57,7 +57,7 @@ def test_from_the_queue_to_the_controllers_other_callers_and_a_verdict_in_chromi
     assert page.inner_text("h1").split() == [FIRST_VICTIM, "finance-pc-1"]
     assert {"http record", "ssl record", "dce_rpc record"} <= set(page.locator(".opener").all_inner_texts())
     page.locator(".rhythm").wait_for()
-    assert "2026-03-02 08:30:00.000" in page.inner_text("#records")
+    assert "2026-03-02 08:30:00" in page.inner_text("#records")
     assert page.locator("#graph .others b").all_inner_texts() == [SECOND_VICTIM]
 
     page.click(f"#graph .peers a:has-text('{CONTROLLER}')")
@@ -97,6 +97,15 @@ def test_without_state_it_comes_back_after_a_crash_and_leaves_nothing_after_kill
     assert len(list(tmp_path.glob("streamdet-*/state.db"))) == 1
     process.end(signal.SIGKILL)
     wait_for(lambda: is_free(server.port))
+    assert list(tmp_path.glob("streamdet-*")) == []
+
+
+def test_the_demo_serves_its_intrusion_and_leaves_nothing(daemon, tmp_path):
+    process = daemon("demo", "--web", "0", "--detector", "scan", env=ENV | {"TMPDIR": str(tmp_path)})
+    server = Server(process)
+    process.alerts_on(FIRST_VICTIM)
+    assert "finance-pc-1" in server.ask(f"/?q={CONTROLLER}").text
+    assert process.end(signal.SIGINT).status == 0
     assert list(tmp_path.glob("streamdet-*")) == []
 
 

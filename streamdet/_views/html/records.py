@@ -33,7 +33,7 @@ def readable(name: str, value: object) -> str:
     text = cell(value)
     if (match := _EPOCH.fullmatch(text)) and _TIME_NAME.search(name):
         fraction = (match[2] or match[3] or "")[:3]
-        return moment(int(match[1])) + (f".{fraction:0<3}" if fraction else "")
+        return moment(int(match[1])) + (f".{fraction:0<3}" if fraction.strip("0") else "")
     return text
 
 
