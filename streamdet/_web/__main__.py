@@ -26,7 +26,7 @@ def main() -> None:
         return
     site = Site(**json.loads(line))
     threading.Thread(target=_end_with_the_daemon, args=[site], daemon=True).start()
-    for number in (signal.SIGHUP, signal.SIGTTOU):  # neither logrotate nor a terminal may stop it
+    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGTTOU):  # a service's signals are for the daemon
         signal.signal(number, signal.SIG_IGN)
     os.nice(_NICENESS)
     Console.attach()

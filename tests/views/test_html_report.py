@@ -5,14 +5,17 @@ import shlex
 import pytest
 
 from streamdet._api.alert import Reason
+from streamdet._commands import synthetic
 from streamdet._commands.synthetic import START
 from streamdet._state import traffic
 from streamdet._state.database import own, visit
 from streamdet._state.recording import IncidentWriter
+from streamdet._text.amounts import length_of_time, size
+from streamdet._views import wording
+from streamdet._views.html import glossary
 from support.browser import CHROMIUM, chromium
+from support.page import EVIL
 from support.state import alert, finding, store
-
-EVIL = """"'></title></textarea></script><script>window.owned=1</script><img src=x onerror=owned=1>{{7*7}}"""
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +118,48 @@ def test_filters_order_and_markers_in_chromium(open_report, cli, state):
     assert page.inner_text("[open] .title b") == "2001:db8::7"
 
 
+def test_the_address_follows_the_open_incident_and_the_filters_in_chromium(open_report):
+    def opened():
+        return page.eval_on_selector_all(".card[open]", "all => all.map(one => one.id.slice(1, 5))")
+
+    page = open_report()
+    page.click(".markers [href^='#ibb33'] text")
+    page.click(".card > summary")
+    page.wait_for_url("**/*#iaa11000000000000")
+    page.fill("[name=text]", "10.0.0.17")
+    page.wait_for_url(lambda url: url.endswith("#?text=10.0.0.17"))
+    page.reload()
+    assert (shown(page), page.input_value("[name=text]")) == (["aa22"], "10.0.0.17")
+    page.go_back()
+    page.wait_for_selector(".card[open]")
+    assert (len(shown(page)), page.input_value("[name=text]"), opened()) == (3, "", ["aa11"])
+
+
+def test_a_selection_is_named_and_everything_is_counted(cli, state):
+    cli("feedback", "aa11", "bad", "--state", state)
+    for flags, named in ((["--limit", 1], "the strongest."), (["--verdict", "bad"], "those marked bad.")):
+        page = " ".join(cli("report", "--state", state, *flags).out.split())
+        assert "2 incidents to review" in page
+        assert f"This page shows 1 of 3 incidents:</b> {named}" in page
+
+
+def test_a_log_that_was_never_scored_is_no_all_clear(cli, tmp_path):
+    (log := tmp_path / "conn.log").write_text(synthetic.zeek_log(synthetic.ordinary(hours=0.2, hosts=2)))
+    cli("scan", log, "--state", tmp_path / "state")
+    page = cli("report", "--state", tmp_path / "state").out
+    assert "Nothing has been scored" in page
+    assert "The flow records have not been scored" in page
+
+
+def test_every_built_in_unit_and_detector_is_known(registry):
+    for name, behaviour in registry.behaviours.items():
+        if "streamdet_plugins" in behaviour.__module__:
+            write = {"bytes": size, "seconds": length_of_time, "count": wording.amount}[behaviour.unit]
+            assert wording.measure(name, 7200) == write(7200), name
+    built_in = {name for name, one in registry.detectors.items() if "streamdet_plugins" in one.__module__}
+    assert built_in <= set(glossary.DETECTORS)
+
+
 def test_the_command_copied_in_chromium_works(open_report, cli, state):
     page = open_report(permissions=["clipboard-read", "clipboard-write"])
     page.click("summary")
@@ -129,9 +174,12 @@ def test_it_fits_a_phone_and_follows_the_colour_scheme_in_chromium(open_report, 
     record = {f"field{n}": n for n in range(40)}
     findings = [finding("beacon", time=None, summary="x" * 300, record=record)]
     store(state, alert("ee", entity="x" * 300, evidence=99.0, record=record, findings=findings))
+    store(state, alert("ff", entity="10.0.0.9", time=START + 4 * 3600))
     page = open_report(viewport={"width": 360, "height": 740})
     page.click("summary")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert len(page.inner_text(".title b")) == 80
+    assert page.locator(".markers circle:visible").count() == page.locator(".markers circle").count() - 1 == 3
     assert page.locator("[open] button").first.bounding_box()["x"] < 300
     for scheme, is_light in (("light", True), ("dark", False)):
         page.emulate_media(color_scheme=scheme)
@@ -159,3 +207,9 @@ def test_only_an_earlier_report_is_overwritten(cli, state, tmp_path):
     assert cli("report", log, "--state", state).status == 2
     assert log.read_text() == "precious"
     assert [cli("report", "-o", tmp_path / "r.html", "--state", state).status for _ in range(2)] == [0, 0]
+
+
+def test_a_file_that_was_there_becomes_private(cli, state, tmp_path):
+    (path := tmp_path / "report.html").touch(0o644)
+    cli("report", path, "--state", state)
+    assert path.stat().st_mode & 0o777 == 0o600

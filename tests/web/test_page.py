@@ -18,8 +18,8 @@ def press(page, keys):
 def test_triage_by_keyboard_and_undoing_it_all_in_chromium(open_page, server, cli, state):
     before, page = decided(cli, state), open_page(server)
     press(page, "j b n")
-    page.locator("#note[open]").wait_for()
     page.keyboard.type("backup job")
+    page.locator("#note[open]").wait_for()
     press(page, "Enter")
     page.locator(".row .note").wait_for()
     press(page, "o m")

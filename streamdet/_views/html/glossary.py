@@ -18,4 +18,6 @@ DETECTORS = {
     "loda": "Rare, from several random angles",
     "lof": "More isolated than its neighbours",
     "river": "One of river's detectors",
+    "pyod": "One of PyOD's detectors",
+    "sklearn": "One of scikit-learn's detectors",
 }

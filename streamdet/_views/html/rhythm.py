@@ -12,6 +12,7 @@ _SAME_CALL_S = 1.0  # one call is in several logs
 _LEAST_GAPS = 6
 _NEAR = 0.2
 _LEAST_STEADY = 0.6
+_LEAST_PERIOD_S = 5.0  # in a log of whole seconds, any burst looks like a beat
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,6 @@ def rhythm_of(incident: Incident) -> Rhythm | None:
     ]
     steady = sum(on_beat for *_, on_beat in dots) / len(dots)
     behaviours = {one["behaviour"] for one in (incident.alert, *incident.alert["findings"])}
-    if steady < _LEAST_STEADY and "beacon" not in behaviours:
+    if (steady < _LEAST_STEADY or period < _LEAST_PERIOD_S) and "beacon" not in behaviours:
         return None
     return Rhythm(calls[0], calls[-1], period, steady, dots)

@@ -87,12 +87,16 @@ async function undo() {
 }
 
 let unsavedNote = null;
+// While a note waits for its turn, keys are the start of its text, and not commands.
+let typedAhead = null;
 
 async function writeNote(cards, ids) {
   const [dialog, field] = [$("#note"), $("#note textarea")];
   const notes = new Set(cards.map((card) => JSON.parse(card.dataset.note)));
   $("h2", dialog).textContent = cards.length > 1 ? `Note on ${cards.length} incidents` : "Note";
   field.value = unsavedNote ?? (notes.size === 1 ? [...notes][0] : "");
+  field.value += typedAhead ?? "";
+  typedAhead = null;
   dialog.returnValue = "";
   dialog.showModal();
   await new Promise((done) => dialog.addEventListener("close", done, { once: true }));
@@ -111,7 +115,12 @@ function act(name, cards, takesBack) {
 }
 
 function actOnChosen(name) {
-  inTurn(() => act(name, selected().length ? selected() : [focusedRow() ?? $("#incident")].filter(Boolean)));
+  if (name === "note") typedAhead = "";
+  inTurn(() => {
+    const cards = selected().length ? selected() : [focusedRow() ?? $("#incident")].filter(Boolean);
+    if (name === "note" && !cards.length) typedAhead = null;
+    return act(name, cards);
+  });
 }
 
 let lastPicked = null;

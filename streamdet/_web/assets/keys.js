@@ -42,6 +42,10 @@ addEventListener("keydown", (event) => {
     event.preventDefault();
     return target.blur();
   }
+  if (typedAhead !== null) {
+    if (key.length === 1) typedAhead += key;
+    return event.preventDefault();
+  }
   const shortcut = $$("[data-key]").find((one) => one.dataset.key === key);
   const action = Object.hasOwn(KEYS, key) ? KEYS[key] : shortcut && (() => shortcut.click());
   if (!action) return;

@@ -104,7 +104,7 @@ async function poll() {
   try {
     if (!document.hidden) await refresh(false);
   } finally {
-    // A slow view is asked for less often, so that an open tab takes at most a tenth of a core.
+    // A slow view is asked for less often, so that an open tab takes little of a core.
     setTimeout(poll, Math.min(Math.max(POLL_MS, 10 * (performance.now() - began)), 5 * POLL_MS));
   }
 }

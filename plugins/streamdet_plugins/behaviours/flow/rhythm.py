@@ -44,4 +44,4 @@ class RegularCalls(Volume, FlowBehaviour):
 class Period(Volume, FlowBehaviour):
     """The seconds between those calls."""
 
-    name, context = "period", True
+    name, context, unit = "period", True, "seconds"
