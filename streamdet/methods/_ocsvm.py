@@ -14,9 +14,9 @@ from streamdet.methods import _parameters as allowed
 from streamdet.methods._fusion import ReferenceFusion
 from streamdet.methods._fusion_names import FUSIONS
 from streamdet.methods._kernel_sums import KernelSums, SupportVectors
+from streamdet.methods._leave_out import draw
 from streamdet.methods._scaling import fit_scaling
 
-_AUTO_SUBMODELS = 4
 _FLOATS = (np.float64, np.float32)
 
 _PARAMETERS = {
@@ -92,11 +92,7 @@ class LeaveOutOCSVM(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         rows = validate_data(self, X, dtype=_FLOATS)
         random = check_random_state(self.random_state)
         self.origin_, self.spread_ = self._fit_scaling(rows)
-        sample = rows
-        if self.max_samples is not None and len(rows) > self.max_samples:
-            sample = rows[random.choice(len(rows), self.max_samples, replace=False)]
-        # After the sample, so that one seed gives the same rows whatever leave_out is.
-        self.subsets_ = self._draw_subsets(rows.shape[1], random)
+        sample, self.subsets_ = draw(rows, self.leave_out, self.max_samples, random)
         scaled = (sample - self.origin_) / self.spread_
         with config_context(assume_finite=True, skip_parameter_validation=True):
             self.estimators_ = [self._fit_svm(scaled[:, columns]) for columns in self.subsets_]
@@ -131,19 +127,6 @@ class LeaveOutOCSVM(OutlierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: ArrayLike) -> np.ndarray:
         """-1 for outliers and 1 for the rest."""
         return np.where(self.decision_function(X) < 0, -1, 1)
-
-    def _draw_subsets(self, n_features: int, random: np.random.RandomState) -> list[np.ndarray]:
-        auto = min(-(-n_features // _AUTO_SUBMODELS), n_features - 1)
-        block = auto if self.leave_out == "auto" else int(self.leave_out)
-        if block >= n_features:
-            raise ValueError(
-                f"leave_out={block} leaves nothing to fit on: X has {n_features} feature(s). "
-                f"Use at most {n_features - 1}."
-            )
-        if block == 0:
-            return [np.arange(n_features)]
-        order = random.permutation(n_features)
-        return [np.setdiff1d(order, order[start : start + block]) for start in range(0, n_features, block)]
 
     def _fit_scaling(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         auto = "minmax" if self.kernel == "linear" else "standard"

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import OneClassSVM
 
-from streamdet.methods import LeaveOutOCSVM
+from streamdet.methods import LeaveOutOCSVM, leave_out_scorer
 
 
 def gaussian(rows, features=11, seed=0):
@@ -82,3 +82,17 @@ def test_constant_training_rows_still_tell_a_change(train):
 def test_leaving_every_feature_out_is_refused():
     with pytest.raises(ValueError, match=r"leave_out=11 .* 11 feature.* at most 10"):
         LeaveOutOCSVM(11).fit(gaussian(20))
+
+
+@pytest.mark.parametrize("nu", [0.02, 0.15, 0.5])
+@pytest.mark.parametrize("repeats", [1, 40], ids=["distinct", "tied"])
+def test_the_quick_scorer_agrees_with_the_estimator_and_so_with_libsvm(nu, repeats):
+    rng = np.random.default_rng(0)
+    rows, new = (
+        rng.exponential(size=(400 // repeats, 9)).repeat(repeats, axis=0),
+        rng.exponential(2, (300, 9)),
+    )
+    settings = {"gamma": 0.15, "nu": nu, "max_samples": 320, "random_state": 3}
+    estimator = LeaveOutOCSVM(scaling=None, **settings).fit(rows)
+    quick = leave_out_scorer(rows, **settings)
+    np.testing.assert_allclose(quick(new), estimator.score_samples(new), rtol=0.01, atol=0.02)

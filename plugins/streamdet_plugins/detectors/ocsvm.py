@@ -1,9 +1,10 @@
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 import streamdet
+from streamdet.methods import leave_out_scorer
 from streamdet_plugins.detectors.scaling import Deviations
 
 
@@ -22,20 +23,15 @@ class OneClassSVMEnsemble(streamdet.Detector):
         max_samples: int = Field(320, ge=10, description="The most rows that the SVMs are fitted on")
         fusion: Literal["product", "min", "minavg", "avg", "maxavg", "max", "sum"] = "min"
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        from streamdet.methods import LeaveOutOCSVM
-
-        super().__init__(*args, **kwargs)
-        chosen = self.options.model_dump(exclude={"width", "trim"})
-        self._model = LeaveOutOCSVM(kernel="rbf", scaling=None, random_state=self.seed, **chosen)
-
     def fit(self, window: np.ndarray) -> None:
         self._deviations = Deviations(window, self.features)
         rows = self._deviations(window)
         # An SVM makes every outlier that it is fitted on a support vector, and so an island of normality.
         distances = np.square(rows).sum(axis=1)
         rows = rows[distances <= np.quantile(distances, 1 - self.options.trim)]
-        self._model.set_params(gamma=1 / (rows.shape[1] * self.options.width**2)).fit(rows)
+        chosen = self.options.model_dump(exclude={"width", "trim"})
+        gamma = 1 / (rows.shape[1] * self.options.width**2)
+        self._score_samples = leave_out_scorer(rows, gamma=gamma, random_state=self.seed, **chosen)
 
     def score(self, rows: np.ndarray) -> np.ndarray:
-        return -self._model.score_samples(self._deviations(rows))
+        return -self._score_samples(self._deviations(rows))

@@ -1,6 +1,7 @@
 """Any river anomaly detector as a streamdet detector."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -17,8 +18,12 @@ class UnitRange:
     """Maps the values learned so far onto 0 to 1, as river's `MinMaxScaler` does, and drops context."""
 
     def __init__(self, columns: list[int]) -> None:
-        self._columns = columns
+        self._columns, self.width = columns, len(columns)
         self._low, self._high = (np.full(len(columns), sign * np.inf, np.float32) for sign in (1, -1))
+
+    @classmethod
+    def of(cls, features: Sequence[streamdet.Feature], columns: int) -> Self:
+        return cls([at for at, feature in enumerate(described(features, columns)) if not feature.context])
 
     def learn(self, rows: np.ndarray) -> None:
         self._low = np.minimum(self._low, rows[:, self._columns].min(axis=0))
@@ -27,6 +32,10 @@ class UnitRange:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         width = np.where(self._high > self._low, (self._high - self._low).clip(1e-12), 1)
         return np.asarray((rows.take(self._columns, axis=1) - self._low) / width, np.float32)
+
+
+def even_sample(rows: np.ndarray, most: int) -> np.ndarray:
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)])
 
 
 class RiverDetector(streamdet.OnlineDetector):
@@ -42,11 +51,9 @@ class RiverDetector(streamdet.OnlineDetector):
 
     def learn(self, rows: np.ndarray) -> None:
         if self.unit_range is None:
-            features = described(self.features, rows.shape[1])
-            self.unit_range = UnitRange([at for at, feature in enumerate(features) if not feature.context])
+            self.unit_range = UnitRange.of(self.features, rows.shape[1])
         self.unit_range.learn(rows)
-        sample = rows[np.linspace(0, len(rows) - 1, min(len(rows), self.options.rows_per_refit)).astype(int)]
-        for record in self.records(sample):
+        for record in self.records(even_sample(rows, self.options.rows_per_refit)):
             self.model.learn_one(record)
 
     def score(self, rows: np.ndarray) -> np.ndarray:

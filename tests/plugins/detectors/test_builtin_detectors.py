@@ -48,13 +48,19 @@ def test_a_low_count_and_context_are_not_suspicious(name):
     assert usual == low == context < high
 
 
-def test_the_flat_trees_score_exactly_as_river_does():
-    detector = fitted("hst")
-    detector.learn(WINDOW[:330] * 1.5)
-    assert isinstance(detector.model, anomaly.HalfSpaceTrees)
-    expected = [detector.model.score_one(record) for record in detector.records(WINDOW)]
-    assert len(set(expected)) > 20
-    np.testing.assert_allclose(detector.score(WINDOW), expected, rtol=1e-12)
+@pytest.mark.parametrize("first", [WINDOW, WINDOW[:70]], ids=["long", "short"])
+def test_the_half_space_trees_learn_and_score_exactly_as_rivers_do(first):
+    own = fitted("hst", first, rows_per_refit=300)
+    rivers = fitted("river", first, model="river.anomaly.HalfSpaceTrees", rows_per_refit=300)
+    assert isinstance(rivers.model, anomaly.HalfSpaceTrees)
+    while rivers.model._first_window:
+        rivers.learn(first[: 250 - rivers.model.counter])
+    for later in (WINDOW[:330] * 1.5, WINDOW[:40], WINDOW * 1.2):
+        expected = rivers.score(WINDOW)
+        assert len(set(expected)) > 20
+        np.testing.assert_allclose(own.score(WINDOW), expected, rtol=1e-12)
+        own.learn(later)
+        rivers.learn(later)
 
 
 @pytest.mark.parametrize("name", ["hst", "loda"])
