@@ -113,10 +113,9 @@ class Rhythm(Saved):
         """The calls that have kept the beat, and their period in seconds. Both are zero until it is sure."""
         from streamdet.counting._rhythm import follow_each
 
-        wanted = _column(records, among, np.bool_)
-        return follow_each(
-            self._keys.rows, _keys(records, key), records.clock, records.number("time"), wanted
-        )
+        wanted, out = _column(records, among, np.bool_), np.zeros((2, len(records.clock)))
+        follow_each(self._keys.rows, _keys(records, key), records.clock, records.number("time"), wanted, out)
+        return out[0], out[1]
 
     def parts(self) -> Mapping[str, Saved]:
         return {"keys": self._keys}

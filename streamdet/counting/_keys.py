@@ -44,13 +44,17 @@ def numbers(frame: pl.DataFrame, name: str, missing: float = np.nan) -> np.ndarr
     return values
 
 
-@kernel
 def joint(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """A key for each pair of keys."""
     keys = np.empty(len(first), np.int64)
+    _mix_each(first, second, keys)
+    return keys
+
+
+@kernel
+def _mix_each(first: np.ndarray, second: np.ndarray, keys: np.ndarray) -> None:
     for row in range(len(first)):
         keys[row] = mix(first[row], second[row])
-    return keys
 
 
 @kernel

@@ -48,14 +48,18 @@ def follow_rhythm(table: np.ndarray, slot: int, first: int, time: float) -> tupl
 
 @kernel
 def follow_each(
-    table: np.ndarray, keys: np.ndarray, clock: np.ndarray, times: np.ndarray, among: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    calls, periods = np.zeros(len(keys)), np.zeros(len(keys))
+    table: np.ndarray,
+    keys: np.ndarray,
+    clock: np.ndarray,
+    times: np.ndarray,
+    among: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Writes each row's calls and period."""
     for row in range(len(keys)):
         if among[row]:
             slot, _ = touch(table, keys[row], clock[row])
-            calls[row], periods[row] = follow_rhythm(table, slot, FIRST_COLUMN, times[row])
-    return calls, periods
+            out[0, row], out[1, row] = follow_rhythm(table, slot, FIRST_COLUMN, times[row])
 
 
 @kernel

@@ -56,17 +56,18 @@ class Reference:
 
     def surprise(self, scores: np.ndarray) -> np.ndarray:
         surprises = np.array(scores, dtype=np.float64)
-        _to_surprises(surprises, self._knots, self._surprises, self._shape, float(self._scale), self._step)
+        lows, tail = np.zeros(len(surprises), np.uint32), (self._shape, float(self._scale), self._step)
+        _to_surprises(surprises, lows, self._knots, self._surprises, tail)
         return surprises
 
 
 @compiled
 def _to_surprises(
-    values: np.ndarray, knots: np.ndarray, levels: np.ndarray, shape: float, scale: float, step: float
+    values: np.ndarray, lows: np.ndarray, knots: np.ndarray, levels: np.ndarray, tail: tuple[float, ...]
 ) -> None:
     """In place: `np.interp` up to the last knot, and then the tail."""
     # All rows bisect together, which leaves no branch to mispredict.
-    lows, span = np.zeros(len(values), np.uint32), len(knots)
+    span, (shape, scale, step) = len(knots), tail
     while span > 1:
         half = np.uint32(span // 2)
         for row in range(len(values)):

@@ -49,9 +49,10 @@ class Logged(Saved):
         """Each record's slot, or -1."""
         from streamdet_plugins.kinds.logged_kernels import look_up
 
-        if not self._table.is_used:
-            return np.full(len(position), -1)
-        return look_up(self._table.rows, *keys, position, among)
+        slots = np.full(len(position), -1)
+        if self._table.is_used:
+            look_up(self._table.rows, *keys, position, among, slots)
+        return slots
 
     def texts(self, slots: np.ndarray) -> pl.Series:
         """Empty where the slot is -1."""

@@ -25,12 +25,15 @@ def write(
 
 @kernel
 def look_up(
-    table: np.ndarray, first: np.ndarray, second: np.ndarray, position: np.ndarray, among: np.ndarray
-) -> np.ndarray:
-    slots = np.full(len(position), -1)
+    table: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    position: np.ndarray,
+    among: np.ndarray,
+    slots: np.ndarray,
+) -> None:
     for row in range(len(position)):
         if among[row]:
             slot = find(table, mix(first[row], second[row]))
             if slot >= 0 and table[slot, FIRST_COLUMN] <= position[row]:
                 slots[row] = slot
-    return slots

@@ -191,13 +191,18 @@ class Store:
         return {int(one.rpartition("@")[2]): self._saved.pop(one) for one in names}
 
 
-@kernel
 def _touched_since(table: np.ndarray, since: float) -> np.ndarray:
-    slots, count = np.empty(len(table), np.int64), 0
+    slots = np.empty(len(table), np.int64)
+    return slots[: _list_touched(table, since, slots)]
+
+
+@kernel
+def _list_touched(table: np.ndarray, since: float, slots: np.ndarray) -> int:
+    count = 0
     for slot in range(len(table)):
         slots[count] = slot
         count += (table[slot, KEY] != 0) & (table[slot, TOUCHED] >= since)
-    return slots[:count]
+    return count
 
 
 def _with_stripe(table: np.ndarray, slots: np.ndarray, start: int, end: int) -> np.ndarray:

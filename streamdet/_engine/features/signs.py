@@ -85,7 +85,8 @@ class SignReader(Saved):
         for name in sign.rated_by:
             own = joint(own, records.key(records.notes.get(name, name))[at])
         keys, values = joint(own, records.key(peers)[at]), count.value[at].astype(np.float64)
-        crowds = _sift(self._told.rows, self._peers.rows, keys, own, records.clock[at], values)
+        crowds = np.zeros(len(keys))
+        _sift(self._told.rows, self._peers.rows, keys, own, records.clock[at], values, crowds)
         for place, crowd in zip(at[crowds > 0].tolist(), crowds[crowds > 0].tolist(), strict=True):
             if host := _name(hosts, place):
                 yield place, {"host": host, "peer": _name(peers, place), "peers": crowd}
@@ -159,9 +160,9 @@ def _sift(
     own: np.ndarray,
     clock: np.ndarray,
     values: np.ndarray,
-) -> np.ndarray:
-    """Where a sign is new, has doubled or is due again: how many peers its host has it with. Else zero."""
-    crowds = np.zeros(len(keys))
+    crowds: np.ndarray,
+) -> None:
+    """Where a sign is new, has doubled or is due again, writes how many peers its host has it with."""
     for row in range(len(keys)):
         now = clock[row]
         slot, idle = touch(told, keys[row], now)
@@ -172,4 +173,3 @@ def _sift(
             peers[slot, FIRST_COLUMN] = peers[slot, FIRST_COLUMN] * math.exp(-idle / _DAY_S) + is_new
             if peers[slot, FIRST_COLUMN] <= _MAX_PEERS:
                 crowds[row] = max(peers[slot, FIRST_COLUMN], 1.0)
-    return crowds

@@ -68,7 +68,7 @@ class TableColumns(Saved):
             columns.append(numbers(table, name).clip(-_MAX_AMOUNT, _MAX_AMOUNT))
             _fill_with_running_mean(columns[-1], mean)
         columns += self._rarities(table, size)
-        (activity,) = _count_fading(
+        (activity,) = _fading_counts(
             self._entities.rows, entities[None], np.zeros(1, np.int64), clock, _RECENT_S
         )
         if self._has_entity:
@@ -105,7 +105,7 @@ class TableColumns(Saved):
         cells = pl.concat([_text(table, name, size) for name in self._categories])
         keys = text_keys(cells).reshape(len(self._categories), size)
         position, under = self._seen + np.arange(size), np.array([*self._categories.values()], np.int64)
-        counts = _count_fading(self._values.rows, keys, under, position, _MEMORY_RECORDS)
+        counts = _fading_counts(self._values.rows, keys, under, position, _MEMORY_RECORDS)
         total = np.expm1(-(position + 1) / _MEMORY_RECORDS) / np.expm1(-1 / _MEMORY_RECORDS)
         return list(np.log1p(total / counts))
 
@@ -142,15 +142,26 @@ def _fill_with_running_mean(values: np.ndarray, mean_and_count: np.ndarray) -> N
             mean_and_count[0] += (values[row] - mean_and_count[0]) / mean_and_count[1]
 
 
-@kernel
-def _count_fading(
+def _fading_counts(
     table: np.ndarray, keys: np.ndarray, under: np.ndarray, clock: np.ndarray, memory: float
 ) -> np.ndarray:
     counts = np.empty(keys.shape)
+    _count_fading(table, keys, under, clock.astype(np.float64), memory, counts)
+    return counts
+
+
+@kernel
+def _count_fading(
+    table: np.ndarray,
+    keys: np.ndarray,
+    under: np.ndarray,
+    clock: np.ndarray,
+    memory: float,
+    counts: np.ndarray,
+) -> None:
     # Row by row across the columns, so that evictions do not depend on where batches are cut.
     for row in range(len(clock)):
         for column in range(len(keys)):
             slot, idle = touch(table, mix(keys[column, row], under[column]), clock[row])
             table[slot, FIRST_COLUMN] = table[slot, FIRST_COLUMN] * math.exp(-idle / memory) + 1
             counts[column, row] = table[slot, FIRST_COLUMN]
-    return counts

@@ -52,7 +52,8 @@ class Window:
         self._now = positions[-1]
         numbers, for_fit = lottery(self._seed, first_index, len(welcome))
         # Thinned as well as weighted, since weights do nothing until a sample is full.
-        crowding = _crowding(self.pace, rows.clock, rows.activity, rows.concern < 1)
+        crowding = np.empty(len(welcome))
+        _measure_crowding(self.pace, rows.clock, rows.activity, rows.concern < 1, crowding)
         welcome = welcome & (-np.expm1(-numbers) * crowding <= 1)
         numbers *= crowding
         numbers[for_fit] *= rows.activity[for_fit] ** _FIT_FAIRNESS
@@ -185,29 +186,33 @@ def _lowest(held: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _crowding(pace: np.ndarray, clock: np.ndarray, activity: np.ndarray, is_noise: np.ndarray) -> np.ndarray:
+def _measure_crowding(
+    pace: np.ndarray, clock: np.ndarray, activity: np.ndarray, is_noise: np.ndarray, crowding: np.ndarray
+) -> None:
     """By how much each row's entity, or the Internet's noise as a whole, outnumbers everyone else.
 
     Dividing a row's chance by this leaves no such crowd more than half of a sample. `pace` holds the last
     clock reading, and fading counts of all rows and of noise.
     """
-    crowding = np.empty(len(clock))
     for row in range(len(clock)):
         fade = np.exp((pace[0] - clock[row]) / _PACE_S)
         pace[0], pace[1], pace[2] = clock[row], pace[1] * fade + 1, pace[2] * fade + is_noise[row]
         crowd = pace[2] if is_noise[row] else activity[row]
         others = pace[1] - crowd
         crowding[row] = max(crowd / max(others, _LEAST_CROWD), 1.0) if others > _LEAST_OTHERS else 1.0
-    return crowding
 
 
-@kernel
 def lottery(seed: int, first_index: int, size: int) -> tuple[np.ndarray, np.ndarray]:
     """For each place in the stream, an exponential number and a coin that comes up once in each pair."""
     numbers, coins = np.empty(size), np.empty(size, np.bool_)
+    _draw_lots(seed, first_index, numbers, coins)
+    return numbers, coins
+
+
+@kernel
+def _draw_lots(seed: int, first_index: int, numbers: np.ndarray, coins: np.ndarray) -> None:
     stream = mix(seed, 1)
-    for row in range(size):
+    for row in range(len(numbers)):
         index = first_index + row
         numbers[row] = -np.log(mix(stream, index) / 2.0**52)
         coins[row] = ((mix(stream + 1, index >> 1) >> 1) ^ index) & 1 == 1
-    return numbers, coins

@@ -30,10 +30,9 @@ _CALLERS, _MET_AT = FIRST_COLUMN, FIRST_COLUMN + 1
 
 
 @kernel
-def follow(channels: np.ndarray, peers: np.ndarray, is_on: np.ndarray, columns: Any) -> np.ndarray:
-    """One line for each field of `Channel`, from `calls` on."""
+def follow(channels: np.ndarray, peers: np.ndarray, is_on: np.ndarray, columns: Any, out: np.ndarray) -> None:
+    """Writes one line for each field of `Channel`, from `calls` on."""
     clock, times, hosts, keys, ports, failed, likeness, sent, received, is_call = columns
-    out = np.zeros((11, len(clock)))
     for row in range(len(clock)):
         if not is_on[row]:
             continue
@@ -64,7 +63,6 @@ def follow(channels: np.ndarray, peers: np.ndarray, is_on: np.ndarray, columns: 
         )
         out[9, row] = max(peers[slot, _CALLERS], 1.0)
         out[10, row] = peers[slot, _MET_AT] > max(now - _DAY_S, _DAYS_TO_KNOW_THE_SITE * _DAY_S)
-    return out
 
 
 @kernel

@@ -77,7 +77,9 @@ class Channels(streamdet.Tracker[Channel]):
             likeness, is_call = joined.logged_out, joined.is_call
         sizes = records.number("bytes_out"), records.number("bytes_in"), is_call
         calls = records.clock, records.number("time"), records.key("src"), peer.key, port, failed, likeness
-        channel = Channel(peer, is_on, *follow(self.channels.rows, self.peers.rows, is_on, (*calls, *sizes)))
+        out = np.zeros((11, len(records)))
+        follow(self.channels.rows, self.peers.rows, is_on, (*calls, *sizes), out)
+        channel = Channel(peer, is_on, *out)
         records.note(callers=channel.callers, established=peer.is_established, lone=peer.is_lone)
         return channel
 

@@ -47,7 +47,7 @@ def follow(
         slot, idle = touch(sources, keys[1][row], now)
         source = sources[slot]
         if source[_KEPT_UNTIL] <= now:
-            source[_GUESSES:] *= math.exp(-idle / _SOURCE_S)
+            _fade(source[_GUESSES:], -idle / _SOURCE_S)
         if now - pair[_FAILED_AT] > (_GRUDGE_S if pair[_COUNTED] > BEYOND_A_PERSON else _RUN_S):
             pair[_FAILED_AT:] = 0.0
         if outcomes[row] == SUCCESS:
@@ -68,12 +68,14 @@ def _fail(
 ) -> None:
     is_saved, is_echo = flags[0], flags[1]
     is_first, is_known = pair[_PEAK] == 0, pair[_TRUSTED_UNTIL] > now
-    pair[_RATES:] *= math.exp((pair[_FAILED_AT] - now) / _RATE_S)
+    _fade(pair[_RATES:], (pair[_FAILED_AT] - now) / _RATE_S)
     pair[_FAILED_AT] = now
     pair[_FAILURES + sort] += times
     pair[_RATES + sort] += times
     pair[_PEAK] = max(pair[_PEAK], pair[_RATES + sort])
-    failures, innocent = pair[_FAILURES:_RATES].max(), _INNOCENT_RATES[int(is_known) + int(is_saved)]
+    failures, innocent = 0.0, _INNOCENT_RATES[int(is_known) + int(is_saved)]
+    for column in range(_FAILURES, _RATES):
+        failures = max(failures, pair[column])
     # What is typed is not tried again by itself, so it need only be quicker than a job.
     keeps_on = not is_saved and failures > innocent and pair[_PEAK] > _JOB_RATE
     if pair[_COUNTED] or pair[_PEAK] > innocent or keeps_on:
@@ -86,6 +88,12 @@ def _fail(
     out[3] = out[0] > given
     if out[0] > BEYOND_A_PERSON:
         source[_KEPT_UNTIL] = now + _GRUDGE_S
+
+
+@kernel
+def _fade(values: np.ndarray, exponent: float) -> None:
+    for at in range(len(values)):
+        values[at] *= math.exp(exponent)
 
 
 @kernel
