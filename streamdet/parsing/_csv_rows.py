@@ -94,13 +94,13 @@ class RowReader:
             fits = (bare.str.count_matches(self._separator, literal=True) == self._width - 1).to_numpy()
             fits = fits & lines.matching(self._well_quoted)
         else:
-            cells, fits = lines.cells(self._separator, self._width, self._wanted)
+            cells, fits = lines.fitting_cells(self._separator, self._width, self._wanted)
         keep = fits & ~lines.matching(self._suspect)
         mended = self._look_closely(lines, keep, parsed, final)
         lines = lines.rewritten(mended).where(keep)
         if not len(lines):
             return None
-        return lines, self._quoted_cells(lines) if quoted or mended else keep_cells(cells, keep)
+        return lines, self._quoted_cells(lines) if quoted or mended else keep_cells(cells, keep[fits])
 
     def state(self) -> dict[str, Any]:
         return {"open": self._open.state() if self._open else None, "footer_until": self._footer_until}

@@ -13,6 +13,7 @@ from streamdet._lazy import np, pl
 FEW = 16
 """Up to this many values, Python is done before a Polars query has started."""
 _WIDE = 16
+_MANY_WANTED = 32
 _SHORT_TEXT = 1 << 16
 _PIECE_CHARS = 1 << 18
 
@@ -115,6 +116,19 @@ class Lines:
         columns = self.text.str.split_exact(separator, width).struct.unnest().get_columns()
         fits = columns[width - 1].is_not_null().to_numpy() & columns[width].is_null().to_numpy()
         return {name: columns[at] for name, at in wanted.items()}, fits
+
+    def fitting_cells(
+        self, separator: str, width: int, wanted: Mapping[str, int]
+    ) -> tuple[Cells, np.ndarray]:
+        """Like `cells`, but the cells are only those of the lines that fit."""
+        if len(wanted) <= _MANY_WANTED:
+            cells, fits = self.cells(separator, width, wanted)
+            return keep_cells(cells, fits), fits
+        # A blank line must not cost a cell in each column.
+        fits = (self.text.str.count_matches(separator, literal=True) == width - 1).to_numpy()
+        if not fits.any():
+            return dict.fromkeys(wanted, self.text.clear()), fits
+        return self.where(fits).cells(separator, width, wanted)[0], fits
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -180,7 +180,7 @@ class ZeekTsv(streamdet.Format):
         lines = header.split_labels(lines)
         places = {name: at for at, name in reversed(list(enumerate(header.names)))}
         wanted = {name: places[name] for name in maker.columns if name in places}
-        cells, fits = lines.cells(header.separator, len(header.names), wanted)
+        cells, fits = lines.fitting_cells(header.separator, len(header.names), wanted)
         for _, number, line in lines.each(~fits):
             found = line.count(header.separator) + 1
             if found > len(header.names) == _MAX_COLUMNS:
@@ -188,7 +188,8 @@ class ZeekTsv(streamdet.Format):
             else:
                 why = "wrong_width", f"{found} columns, not {len(header.names)}"
             self._refuse(parsed, number, line, *why)
-        lines, cells = lines.keep(fits, cells)
+        if not len(lines := lines.where(fits)):
+            return
         for name, type_ in self._as_text.items():
             cells[name] = header.as_in_json(cells[name], type_)
         if header.unset != "-":
