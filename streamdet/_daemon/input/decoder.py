@@ -53,6 +53,7 @@ class Decoder:
         self._held: list[Block] = []
         self._held_chars = 0
         self._sample: list[str] = []
+        self._lines_in_format = self._chars_in_format = 0
         self._wrapping: Wrapping | None = None
         self._has_begun = False
         self._forced = forced
@@ -84,25 +85,19 @@ class Decoder:
 
     def finish(self) -> Parsed:
         """The true end of input: every line is now accounted for."""
-        parsed = self._take(self._framer.finish())
-        if self._format is None and self._sample:
-            self._decide(*self._best())
-        if self._format is not None:
-            parsed.extend(self._release(self._format))
-            parsed.extend(self._read(self._format.finish))
-        return parsed
+        return self._finish(self._take(self._framer.finish()))
 
     @property
     def waiting_bytes(self) -> int:
-        """Of an unfinished line, and of a sample that has not yet shown its format."""
-        return self._framer.pending_bytes + (self._held_chars if self._sample else 0)
+        """Of an unfinished line, of a sample, and of lines that the format holds back."""
+        return self._framer.pending_bytes + (self._held_chars if self._sample else self._chars_in_format)
 
     def stop_waiting(self) -> Parsed:
         """Frees all that `waiting_bytes` counts."""
         self._framer.give_up_line("unfinished while too many clients' lines were")
-        if self._format is None and self._sample:
-            self._decide(*self._best())
-        return self.settle()
+        parsed = self._finish(self._take([]))
+        self._lines_in_format = self._chars_in_format = 0
+        return parsed
 
     def state(self) -> dict[str, Any]:
         """A checkpoint that JSON can hold. Whole lines that are held back as a sample travel in it.
@@ -149,6 +144,14 @@ class Decoder:
         for block in self._held:
             if self._format is None:
                 self._examine(block.text)
+
+    def _finish(self, parsed: Parsed) -> Parsed:
+        if self._format is None and self._sample:
+            self._decide(*self._best())
+        if self._format is not None:
+            parsed.extend(self._release(self._format))
+            parsed.extend(self._read(self._format.finish))
+        return parsed
 
     def _take(self, pieces: list[Block | Rejection]) -> Parsed:
         self._refuse(None)
@@ -249,11 +252,20 @@ class Decoder:
         held, self._held = self._held, []
         for text, first_line in held:
             inner = self._wrapping.unwrap(text) if self._wrapping else text
+            self._lines_in_format += text.count("\n")
             parsed.extend(self._read(format_.parse, inner, first_line))
+            if self._lines_in_format:
+                before, *last = text.rsplit("\n", self._lines_in_format + 1)
+                is_all_here = len(last) > self._lines_in_format
+                self._chars_in_format = len(text) + (-len(before) if is_all_here else self._chars_in_format)
         return parsed
 
     def _read(self, step: Callable[..., Parsed], *arguments: object) -> Parsed:
         parsed = self._run(step, *arguments)
+        accounted = sum(map(len, parsed.batches)) + parsed.skipped + len(parsed.rejections)
+        self._lines_in_format = max(self._lines_in_format - accounted, 0)
+        if not self._lines_in_format:
+            self._chars_in_format = 0
         parsed.batches = [with_fields_from_records(batch, self._roles) for batch in parsed.batches]
         return parsed
 

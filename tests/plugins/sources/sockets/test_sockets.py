@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from streamdet import UsageError
+from streamdet_plugins.sources.sockets import connections
 from streamdet_plugins.sources.sockets.connections import TcpSource, UnixSource
 from streamdet_plugins.sources.sockets.datagrams import UdpSource, UnixgramSource
 from support.sources import joined, poll_until
@@ -70,6 +71,20 @@ def test_a_client_beyond_the_limit_is_turned_away(listen, connect, caplog):
     chunks = poll_until(source, lambda chunks: joined(chunks) and "turned a client away" in caplog.text)
     assert [chunk.losses for chunk in chunks if chunk.losses] == [{"refused_connections": 1}]
     assert second.recv(1) == b""
+
+
+@pytest.mark.parametrize("cls", [TcpSource, UnixSource])
+def test_of_too_many_unfinished_frames_the_largest_is_dropped(listen, connect, cls, monkeypatch):
+    monkeypatch.setattr(connections, "_MAX_HELD_BYTES", 1000)
+    source = listen(cls)
+    small, large = connect(source), connect(source)
+    small.sendall(b"304 <38>" + b"s" * 299)
+    large.sendall(b"9000 <38>" + b"x" * 800)
+    chunks = poll_until(source, lambda chunks: any(chunk.last for chunk in chunks))
+    assert [chunk.losses for chunk in chunks if chunk.last] == [{"bad_frames": 1}]
+    assert large.recv(1) == b""
+    small.sendall(b"s")
+    assert joined(poll_until(source, joined)) == b"<38>" + b"s" * 300 + b"\n"
 
 
 def test_a_silent_client_is_disconnected(listen, connect):
