@@ -90,6 +90,20 @@ def test_an_address_has_its_names_callers_services_and_incidents(host):
     assert ([one["entity"] for one in found["incidents"]], found["peers"]) == ([LAPTOP], [])
 
 
+def test_a_servers_late_reset_is_no_call_to_its_client(cli, tmp_path):
+    columns = "ts id.orig_h id.orig_p id.resp_h id.resp_p proto conn_state history orig_pkts resp_pkts"
+    rows = [
+        (START, CONTROLLER, 449, LAPTOP, 52031, "tcp", "OTH", "R", 1, 0),
+        (START, OTHER, 53, LAPTOP, 52032, "tcp", "S0", "S", 1, 0),
+        (START, THIRD, 20, LAPTOP, 52033, "tcp", "SF", "ShADaFf", 5, 4),
+    ]
+    (log := tmp_path / "conn.log").write_text(logs.zeek_tsv("conn", columns.split(), rows))
+    cli("scan", log, *NO_MODELS, "--state", state := tmp_path / "state")
+    found = cli("host", LAPTOP, "--state", state).rows[0]
+    assert list(by_entity(found["callers"])) == [OTHER, THIRD]
+    assert [one["port"] for one in found["services"]] == ["52033/tcp"]
+
+
 def test_a_lease_in_syslog_names_its_host(cli, tmp_path):
     (log := tmp_path / "syslog").write_text(
         f"2026-03-02T08:00:00Z gw dnsmasq-dhcp[7]: DHCPACK(br0) {LAPTOP} aa:bb:cc:00:00:01 ANA-LAPTOP\n"

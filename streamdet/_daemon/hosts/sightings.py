@@ -6,6 +6,7 @@ import polars as pl
 
 from streamdet._api.format import Batch
 from streamdet._state.hosts.contacts import RECORDS
+from streamdet.parsing import is_reply
 
 NAMES = {"address": pl.String, "name": pl.String, "source": pl.String, "asker": pl.String, "time": pl.Float64}
 
@@ -18,6 +19,7 @@ _NAMING_FIELDS = {
 # The sensor's own opinion, or a file's way, is no contact, and often runs from the server to the client.
 _NOT_CONTACTS = ("file", "ids_alert", "notice", "other")
 _ASKING_BY_NAME = ("dns", "tls", "http", "access")
+_TELL_OF_LATE_PACKETS = {"packets", "proto", "failed", "src_port", "dst_port"}
 _MAX_CHARACTERS = 253  # of a name in DNS
 _MAX_ANSWERS = 32
 _PROXY_PORTS = (3128, 8080)
@@ -27,10 +29,11 @@ _HOST_NAME = r"^[a-z0-9_][a-z0-9_.-]*$"
 
 
 def contacts_in(batch: Batch) -> pl.DataFrame | None:
-    """A row of `RECORDS` for each record."""
+    """Rows of `RECORDS`."""
     fields = batch.fields
     if batch.kind in _NOT_CONTACTS or not {"src", "time"} <= set(fields.columns):
         return None
+    fields = _without_late_packets(fields)
     columns = {name: fields[name] for name in RECORDS if name in fields.columns}
     if "dst" not in columns and "host" in fields.columns:  # a server's own log
         columns["dst"] = fields["host"]
@@ -41,12 +44,23 @@ def contacts_in(batch: Batch) -> pl.DataFrame | None:
     usual = {"log": batch.kind, "count": True}
     return pl.DataFrame(
         {
-            name: pl.Series([usual.get(name)], dtype=dtype).new_from_index(0, len(batch))
+            name: pl.Series([usual.get(name)], dtype=dtype).new_from_index(0, len(fields))
             if name not in columns
             else columns[name].cast(dtype, strict=False)
             for name, dtype in RECORDS.items()
         }
     )
+
+
+def _without_late_packets(fields: pl.DataFrame) -> pl.DataFrame:
+    """A server's reset that comes after its connection was closed is logged as a call to the client."""
+    if not set(fields.columns) >= _TELL_OF_LATE_PACKETS:
+        return fields
+    is_late = (fields["packets"] == 1) & (fields["proto"] == "tcp") & (fields["failed"].cast(pl.Int8) == 0)
+    if not is_late.any() or "is_reply" in fields.columns:  # a log of one-way rows tells its answers itself
+        return fields
+    is_late &= pl.Series(is_reply(fields["src_port"], fields["dst_port"]))
+    return fields.filter(~is_late.fill_null(False))
 
 
 def naming_fields(batch: Batch) -> pl.DataFrame | None:
