@@ -10,6 +10,11 @@ from streamdet._state.activity import Step
 
 _STRAY_GAP_S = 30 * 86400
 _STRAY_SHARE = 0.01
+_ROUND_S = [
+    unit * count
+    for unit, counts in ((60, (1, 2, 3, 5, 10, 15, 20, 30)), (3600, (1, 2, 3, 4, 6, 8, 12, 24, 48)))
+    for count in counts
+]
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ def series_of(steps: Sequence[Step], step_s: int, columns: int, *, at_least: int
         return None
     steps = _without_strays(steps)
     start, length = steps[0][0], (steps[-1][0] - steps[0][0]) // step_s + 1
-    step_s *= (merged := -(-length // columns))
+    step_s *= (merged := _rounded_up(-(-length // columns), step_s))
     size = max(-(-length // merged), at_least)
     records, peaks = [0] * size, [0.0] * size
     for time, count, peak in steps:
@@ -42,6 +47,12 @@ def series_of(steps: Sequence[Step], step_s: int, columns: int, *, at_least: int
         records[at] += count
         peaks[at] = max(peaks[at], peak)
     return Series(start, step_s, records, peaks)
+
+
+def _rounded_up(steps: int, step_s: int) -> int:
+    """So that a column is an hour and not 58 minutes, where that costs at most half of the columns."""
+    fitting = (one // step_s for one in _ROUND_S if not one % step_s)
+    return next((one for one in fitting if steps <= one < 2 * steps), steps)
 
 
 def _without_strays(steps: Sequence[Step]) -> Sequence[Step]:

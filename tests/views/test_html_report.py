@@ -1,6 +1,7 @@
 """The report, in real Chromium."""
 
 import shlex
+from itertools import pairwise
 
 import pytest
 
@@ -175,11 +176,14 @@ def test_it_fits_a_phone_and_follows_the_colour_scheme_in_chromium(open_report, 
     findings = [finding("beacon", time=None, summary="x" * 300, record=record)]
     store(state, alert("ee", entity="x" * 300, evidence=99.0, record=record, findings=findings))
     store(state, alert("ff", entity="10.0.0.9", time=START + 4 * 3600))
+    store(state, alert("dd", entity="10.0.0.8", time=START + 4 * 3600, evidence=1.0))
     page = open_report(viewport={"width": 360, "height": 740})
     page.click("summary")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert len(page.inner_text(".title b")) == 80
-    assert page.locator(".markers circle:visible").count() == page.locator(".markers circle").count() - 1 == 3
+    lefts = sorted(one.bounding_box()["x"] for one in page.locator(".markers circle:visible").all())
+    assert min(later - one for one, later in pairwise(lefts)) >= 20
+    assert page.locator(".markers circle").count() == 6  # a wider screen has room for all
     assert page.locator("[open] button").first.bounding_box()["x"] < 300
     for scheme, is_light in (("light", True), ("dark", False)):
         page.emulate_media(color_scheme=scheme)
