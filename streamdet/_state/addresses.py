@@ -10,6 +10,8 @@ from functools import cache, lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import Literal
 
+_PADDED_LENGTH = len("010.000.000.001")
+
 
 def parse_network(text: str) -> str:
     """The usual spelling of an address or a network. A `ValueError` says what is wrong."""
@@ -53,6 +55,13 @@ def parse_who(text: str) -> tuple[str, Literal["address", "network", "domain"]]:
     with suppress(UnicodeError):
         domain = domain.encode("idna").decode()
     return domain, "domain"
+
+
+def usual_spelling(text: str) -> str:
+    """Of an address. Any other text stays as it is."""
+    if (":" in text or (len(text) == _PADDED_LENGTH and text[3] == ".")) and (found := _as_number(text)):
+        return str(IPv4Address(found[1]) if found[0] == 32 else IPv6Address(found[1]))
+    return text
 
 
 def spellings(address: str) -> list[str]:

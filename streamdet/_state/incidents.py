@@ -84,8 +84,9 @@ class Selection:
 def select(database: Database, wanted: Selection) -> tuple[list[Incident], int]:
     """The incidents up to the limit, and how many match. One matches a period that it overlaps."""
     is_search = wanted.entity is not None or bool(wanted.text)
+    searched = ", parties, ports, words" if wanted.text else ", parties, '', ''"
     rows = database.run(
-        f"""SELECT id{", parties, ports, words" if is_search else ""}
+        f"""SELECT id{searched if is_search else ""}
         FROM incidents INDEXED BY incidents_by_strength LEFT JOIN verdicts ON verdicts.incident = id
         {"JOIN terms ON terms.incident = id" if is_search else ""}
         WHERE (:since IS NULL OR last_time >= :since) AND (:until IS NULL OR time < :until)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from ipaddress import ip_network
 from typing import Any, NamedTuple
 
-from streamdet._state.addresses import Networks, parse_port, parse_who
+from streamdet._state.addresses import Networks, parse_port, parse_who, usual_spelling
 from streamdet._state.database import Database
 from streamdet._state.hosts import names
 from streamdet._state.hosts.labels import Labels
@@ -17,10 +18,14 @@ _MAX_CHARACTERS = 16_000  # of each sort: a thousand addresses
 _MAX_TERM_CHARACTERS = 500
 _MAX_QUERY_WORDS = 8
 _SHORTEST_ID = 4
+_FEW = 8
 
 
 class Terms(NamedTuple):
-    """Each is in lower case, with a line break before and after every term."""
+    """Each is in lower case, with a line break before and after every term.
+
+    An address has its usual spelling.
+    """
 
     parties: str
     ports: str
@@ -36,6 +41,7 @@ def add(
 ) -> None:
     rows = database.run("SELECT parties, ports, words FROM terms WHERE incident = ?", [incident])
     known = Terms(*rows[0]) if rows else Terms("\n", "\n", "\n")
+    parties = (usual_spelling(str(one)) for one in parties if one is not None)
     if (terms := Terms(*map(_with, known, (parties, ports, words)))) != known or not rows:
         database.run("INSERT OR REPLACE INTO terms VALUES (?, ?, ?, ?)", [incident, *terms])
 
@@ -123,8 +129,31 @@ def _has_port(ports: str, number: int, proto: str | None) -> bool:
 
 
 def _within(networks: list[str]) -> Callable[[Terms], bool]:
-    wanted = Networks(networks)
-    return lambda terms: bool(networks) and any(map(wanted.covers, terms.parties.split()))
+    """By their text where it can, as parsing every party of every incident would take most of a second."""
+    addresses = {usual_spelling(one) for one in networks if "/" not in one}
+    ranges = [one for one in networks if "/" in one]
+    wanted, likely = Networks(ranges), re.compile(f"\n((?:{'|'.join(map(_start_of, ranges))}).*)")
+
+    def has_address(parties: str) -> bool:
+        if len(addresses) <= _FEW:
+            return any(f"\n{one}\n" in parties for one in addresses)
+        return not addresses.isdisjoint(parties.split())
+
+    def has_member(parties: str) -> bool:
+        return any(wanted.covers(found[1]) for found in likely.finditer(parties))
+
+    return lambda terms: has_address(terms.parties) or (bool(ranges) and has_member(terms.parties))
+
+
+def _start_of(network: str) -> str:
+    """A pattern that matches the start of each address in it, and of few others."""
+    parsed = ip_network(network, strict=False)
+    if parsed.version == 6:
+        return "[0-9a-f]*:"
+    whole = min(parsed.prefixlen // 8, 3)
+    first, last = parsed[0].packed, parsed[-1].packed
+    octets = "|".join(map(str, range(first[whole], last[whole] + 1)))
+    return "".join(f"{one}\\." for one in first[:whole]) + f"(?:{octets})\\b"
 
 
 def _with(known: str, more: Iterable[object]) -> str:

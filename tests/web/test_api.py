@@ -39,6 +39,22 @@ def test_filters(server):
     )
 
 
+def test_an_address_or_network_finds_its_parties_however_a_log_spells_them(server, state):
+    spelt = ["172.016.004.009", "::ffff:172.16.7.200", "172.16.8.1", "172.16.4.example", "FD00:0:0::0A"]
+    store(state, *(alert(f"c00{n}", entity=one, evidence=9.0 - n) for n, one in enumerate(spelt)))
+    for who, found in {
+        "172.16.4.9": "0",
+        "172.16.7.20": "",
+        "172.16.4.0/22": "01",
+        "172.16.7.192/26": "1",
+        "172.0.0.0/7": "012",
+        "fd00::a": "4",
+        "fd00::/8": "4",
+        "fe80::/10": "",
+    }.items():
+        assert ids(server, f"entity={who}") == ids(server, f"q={who}") == [f"c00{n}" for n in found], who
+
+
 def test_a_verdict_can_be_given_repeated_and_withdrawn(server, cli, state):
     def post(**fields):
         incident = server.ask("/api/incidents/aa11/verdict", fields).json

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 from collections.abc import Iterable
 from typing import Any
@@ -84,17 +85,21 @@ def names_of(database: Database, addresses: Iterable[str]) -> dict[str, list[str
     return {address: few for address, few in shown.items() if few}
 
 
-def containing(database: Database, text: str, limit: int = -1) -> list[str]:
-    """The addresses and networks with a name that holds this text, latest first."""
+def containing(database: Database, text: str) -> list[str]:
+    """The addresses and networks with a name that holds this text. Some may come twice."""
+    found = database.value("SELECT json_group_array(address) FROM names WHERE instr(name, ?)", [text.lower()])
+    return [*Labels.of_latest_run(database).own_names.containing(text), *json.loads(found)]
+
+
+def search(database: Database, text: str, limit: int) -> list[dict[str, Any]]:
+    """The config's own first, and then the latest."""
+    if not (text := text.strip()):
+        return []
     rows = database.run(
         "SELECT address FROM names WHERE instr(name, ?) GROUP BY 1 ORDER BY max(last) DESC LIMIT ?",
         [text.lower(), limit],
     )
     own = Labels.of_latest_run(database).own_names.containing(text)
-    return list(dict.fromkeys([*own, *(address for (address,) in rows)]))
-
-
-def search(database: Database, text: str, limit: int) -> list[dict[str, Any]]:
-    found = containing(database, text.strip(), limit)[:limit] if text.strip() else []
+    found = list(dict.fromkeys([*own, *(address for (address,) in rows)]))[:limit]
     names = names_of(database, found)
     return [{"entity": one, "names": names.get(one, [])} for one in found]
