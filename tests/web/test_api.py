@@ -138,7 +138,7 @@ def test_a_log_that_is_not_understood_is_named_wherever_one_would_look(server, c
         (str(logs / "conn.log"), True),
         (str(odd), False),
     ]
-    assert f'{odd} <span class="tag warning">not understood' in server.ask("/health").text
+    assert '<th>odd.log <span class="tag warning">not understood' in server.ask("/health").text
     for page in (server.ask("/").text, cli("report", "--state", state).out):
         assert f"Not understood: {odd}." in page
 

@@ -29,7 +29,8 @@ def ceiling(peaks: Sequence[float]) -> int:
     return 4 * max(1, math.ceil(max(peaks) / 4))
 
 
-def time_ticks(series: Series) -> list[tuple[float, str]]:
+def time_ticks(series: Series) -> list[tuple[float, str, bool]]:
+    """Each with its place, its label, and whether a narrow chart drops it: every other, but not midnight."""
     least = (series.end - series.start) / _MOST_TICKS
     step = next((size for size in _TICKS_S if size >= least), math.ceil(least / (7 * DAY_S)) * 7 * DAY_S)
     pattern = "%Y-%m-%d" if step > 28 * DAY_S else "%H:%M:%S" if step < 60 else "%H:%M"
@@ -37,5 +38,6 @@ def time_ticks(series: Series) -> list[tuple[float, str]]:
     for time in range(series.start - series.start % step, series.end, step):
         if 0.02 < (share := series.share(time)) < 0.98:
             is_day = time % DAY_S == 0 and step <= 28 * DAY_S
-            ticks.append((round(100 * share, 2), moment(time, "%b %d" if is_day else pattern)))
+            label = moment(time, "%b %d" if is_day else pattern)
+            ticks.append((round(100 * share, 2), label, time // step % 2 == 1))
     return ticks

@@ -16,6 +16,7 @@ _TELLTALES = {
     "query": "dns",
     "uri": "http",
     "request_type": "kerberos",
+    "server_nb_computer_name": "ntlm",
     "cipher": "tls",
     "server_name": "tls",
     "endpoint": "rpc",

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from os.path import commonprefix
+
 from flask import Blueprint
 
 from streamdet._state import incidents
 from streamdet._state.incidents import Selection
-from streamdet._views.html.coverage import coverage_of
 from streamdet._web.pages.frame import render, surroundings
 from streamdet._web.store import store
 
@@ -20,4 +21,6 @@ def show() -> str:
     with store().reading() as database:
         frame = surroundings(database)
         held, _ = incidents.select(database, Selection(held=True, limit=_HELD))
-    return render("health.html", **frame, coverage=coverage_of(frame["status"]), held=held)
+    start = commonprefix([one["name"] for one in frame["status"]["streams"]])
+    folder = start[: start.rfind("/") + 1] if "://" not in start else ""
+    return render("health.html", **frame, held=held, folder=folder)
