@@ -14,3 +14,7 @@ class QuickCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        # Numba's key leaves out the options, and code cached with the runtime crashes without it.
+        return *super()._index_key(signature, codegen), "without the runtime"
