@@ -138,7 +138,7 @@ def _senders(batch: Batch, rows: np.ndarray) -> Iterator[tuple[str, float, str]]
     sample = rows[:: len(rows) // _SAMPLED_ROWS + 1]
     by_stream: dict[str, list[int]] = {}
     for row in sample.tolist():
-        stream = batch.stream_of(int(batch.lines[row])) if batch.stream_of else f"the {batch.kind} records"
+        stream = (batch.stream_of and batch.stream_of(int(batch.lines[row]))) or f"the {batch.kind} records"
         by_stream.setdefault(_CLIENT_PORT.sub(r"\1", stream), []).append(row)
     for stream, own in by_stream.items():
         entities = set(batch.fields["entity"].gather(own)) if "entity" in columns else set()
@@ -154,6 +154,6 @@ def _summary(name: str, one: _Off) -> str:
     if one.is_stuck:
         return f"the clock of {name} is stuck at {rfc3339(one.latest)}"
     unit, size = next((pair for pair in _UNITS if abs(one.ahead_s) >= 2 * pair[1]), _UNITS[-1])
-    way = "ahead of" if one.ahead_s > 0 else "behind"
-    doubt = ", or its lines come that late" if -FAR_S < one.ahead_s < 0 else ""
+    way, whose = ("ahead of", "their") if one.ahead_s > 0 else ("behind", "its")
+    doubt = f", or {whose} lines come that late" if abs(one.ahead_s) < FAR_S else ""
     return f"the clock of {name} is about {abs(one.ahead_s) / size:,.0f} {unit} {way} the others{doubt}"
