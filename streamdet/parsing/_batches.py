@@ -16,6 +16,7 @@ from streamdet.parsing._lines import Cells, Lines
 from streamdet.parsing._plan import Holds, Plan, Spelling
 
 _WIDE = 128
+_FEW_ROWS = 2048
 
 
 class PlannedBatch(Batch):
@@ -181,9 +182,10 @@ def _table(columns: Mapping[str, Holds], cells: Cells, spelling: Spelling, text:
 
 def _together(read: Text, names: list[str], cells: Cells) -> Cells:
     """A batch of a wide table has few rows, so a call for each column would cost more than its cells do."""
-    if len(names) < _WIDE or any(cells[name].dtype != pl.String for name in names):
+    size = len(cells[names[0]]) if names else 0
+    if len(names) < _WIDE or size > _FEW_ROWS or any(cells[name].dtype != pl.String for name in names):
         return {name: read(cells[name]) for name in names}
-    size, joined = len(cells[names[0]]), read(pl.concat([cells[name] for name in names], rechunk=True))
+    joined = read(pl.concat([cells[name] for name in names], rechunk=True))
     return {name: joined.slice(at * size, size) for at, name in enumerate(names)}
 
 
