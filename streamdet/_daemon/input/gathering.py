@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from streamdet._api.format import Batch
 from streamdet._daemon.input.batches import joined_by_kind
 from streamdet._daemon.input.piece import Piece
 
@@ -51,12 +53,23 @@ class _Run:
         pieces, self._pieces, self._shapes, self.records = self._pieces, [], {}, 0
         if sum(bool(piece.batches) for piece in pieces) < 2:
             return pieces
-        batches, lines_before = [], 0
-        for piece in pieces:
-            batches += [replace(batch, lines=batch.lines + lines_before) for batch in piece.batches]
-            lines_before += max((int(batch.lines[-1]) for batch in piece.batches), default=0)
         updates = tuple(update for piece in pieces for update in piece.updates)
-        return [Piece(joined_by_kind(batches), *self._mode, updates=updates)]
+        return [Piece(_joined([piece for piece in pieces if piece.batches]), *self._mode, updates=updates)]
+
+
+def _joined(pieces: list[Piece]) -> list[Batch]:
+    """The lines of each piece are numbered on from the last of the piece before."""
+    batches, starts = [], [0]
+    for piece in pieces:
+        batches += [replace(batch, lines=batch.lines + starts[-1]) for batch in piece.batches]
+        starts.append(starts[-1] + max(int(batch.lines[-1]) for batch in piece.batches))
+    namers = [piece.batches[0].stream_of for piece in pieces]
+
+    def stream_of(line: int) -> str:
+        number = bisect_left(starts, line) - 1
+        return namer(line - starts[number]) if (namer := namers[number]) else ""
+
+    return [replace(batch, stream_of=stream_of) for batch in joined_by_kind(batches)]
 
 
 def _size(piece: Piece) -> int:

@@ -21,6 +21,7 @@ from streamdet._daemon.config.secrets import with_secrets
 from streamdet._daemon.hangs.watchdog import watchdog
 from streamdet._daemon.input.catch_up import CatchUp
 from streamdet._daemon.input.decoder_setup import new_decoder
+from streamdet._daemon.input.gathering import gathered
 from streamdet._daemon.input.line_counts import LineCounts
 from streamdet._daemon.input.open_streams import OpenStreams
 from streamdet._daemon.input.piece import Piece, StreamUpdate
@@ -177,7 +178,7 @@ class Intake:
         self._catch_up = None
 
     def _feed(self, chunks: list[tuple[int, Chunk]]) -> None:
-        self._deliver(piece for item in chunks for piece in self.streams.feed(*item))
+        self._deliver(gathered(piece for item in chunks for piece in self.streams.feed(*item)))
         if self.follows:
             self._deliver(self.streams.settle())
         self._deliver(self.streams.rest(is_live=self.follows))

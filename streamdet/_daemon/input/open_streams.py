@@ -213,6 +213,7 @@ class OpenStreams:
         stream = self._open[key]
         updates = (self._updates.of(key, stream, frozen, ends=ends),) if self._updates else ()
         if batches or updates:
+            batches = [replace(batch, stream_of=lambda _: key[1]) for batch in batches]
             yield Piece(batches, stream.latest.history, stream.latest.backlog, updates=updates)
 
     def _take(self, stream: Stream, data: bytes) -> list[Batch]:

@@ -48,10 +48,17 @@ class Endless(streamdet.Source):
         return [Chunk("flood", self.lines)]
 
 
+class Crowd(streamdet.Source):
+    name = "crowd"
+
+    def poll(self, timeout_s):
+        return [Chunk(f"file{n}", b"a,b\n%d,1\n%d,2\n" % (n, n), last=True) for n in range(20)]
+
+
 @pytest.fixture
 def follow():
     registry = Registry.installed()
-    registry.register(SimpleNamespace(streamdet_sources=streamdet.hookimpl(lambda: [Endless])), "test")
+    registry.register(SimpleNamespace(streamdet_sources=streamdet.hookimpl(lambda: [Endless, Crowd])), "test")
     return lambda *specs: Intake([str(spec) for spec in specs], Config(), registry, follow=True)
 
 
@@ -64,6 +71,13 @@ def test_a_source_that_never_pauses_does_not_starve_another(follow, tmp_path):
             if len(entities) == 2:
                 intake.stop()
     assert entities == {synthetic.SWEEPER, synthetic.UPLOADER}
+
+
+def test_small_files_are_scored_together_and_each_record_knows_its_file(follow):
+    with follow("crowd://") as intake:
+        (batch,) = next(piece.batches for piece in intake if piece.batches)
+    told = [(batch.record(at)["a"], batch.stream_of(batch.lines[at])) for at in range(40)]
+    assert told == [(n, f"file{n}") for n in range(20) for _ in range(2)]
 
 
 def test_a_source_that_raises_ends_the_run_with_its_name(follow):
