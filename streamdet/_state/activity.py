@@ -13,6 +13,7 @@ FIRST_STEP_S = 10
 MAX_STEPS = 96
 MAX_NAMES = 64
 _MAX_TIMES = 256
+_LEAST_GAPS = 4  # fewer have no usual length
 _SAME_CALL_S = 1.0  # one call is a record in each of several logs
 
 Step = tuple[int, int, float]
@@ -67,7 +68,7 @@ class Activity:
     @property
     def usual_pause_s(self) -> float:
         gaps = [later - earlier for earlier, later in pairwise(self.times)]
-        return statistics.median(gaps) if gaps else 0.0
+        return statistics.median(gaps) if len(gaps) >= _LEAST_GAPS else 0.0
 
 
 def regroup(steps: Iterable[Step], step_s: int) -> list[Step]:

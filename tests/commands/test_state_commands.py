@@ -10,7 +10,9 @@ import pytest
 from streamdet._api.alert import Reason
 from streamdet._commands import synthetic
 from streamdet._state import mutes
+from streamdet._state.activity import Activity
 from streamdet._state.database import visit
+from streamdet._text.moments import rfc3339
 from support.state import PLACE, alert, store
 
 
@@ -182,3 +184,9 @@ def test_a_sweep_shows_its_victims_and_not_the_hosts_ordinary_traffic(cli, tmp_p
     assert set(told["ports"]) == {"3389/tcp"}
     assert set(told["peers"]) <= {flow.dst for flow in sweep}
     assert {record["id.resp_p"] for record in (told["record"], *told["records"])} == {3389}
+    assert (told["last_time"][:16], told["ongoing"]) == (rfc3339(sweep[-1].time)[:16], False)
+
+
+def test_a_stray_call_hours_later_sets_no_usual_pause():
+    assert Activity(times=[0, 150, 9000]).usual_pause_s == 0
+    assert Activity(times=[0, 3600, 7200, 10800, 14400]).usual_pause_s == 3600

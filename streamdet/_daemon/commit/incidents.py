@@ -82,10 +82,10 @@ class IncidentsPart:
             for (incident,), rows in involved.partition_by("incident", as_dict=True).items():
                 if stored := writer.stored_id(incident):
                     activity = writer.activity(stored)
-                    if writer.is_mostly_own(stored):  # then what else failed meanwhile is no victim
-                        rows = rows.with_columns(
-                            pl.when(pl.col("remoteness") == OWN).then(pl.col("dst", "port")).name.keep()
-                        )
+                    # What else fails is then no victim, and no sign that it is still going on.
+                    if writer.is_mostly_own(stored):
+                        own = pl.when(pl.col("remoteness") == OWN).then(pl.col("dst", "port", "time"))
+                        rows = rows.with_columns(own.name.keep())
                     _extend(activity, rows.tail(activity.take(len(rows))))
                     writer.save_activity(stored, activity, rows.select(pl.max("time")).item())
                     terms.add(database, stored, rows["dst"].unique(maintain_order=True).head(_MAX_PARTIES))
