@@ -8,7 +8,7 @@ import pytest
 from fixtures import make_state_v1
 from streamdet._commands import synthetic
 from streamdet._state import verdicts
-from streamdet._state.database import visit
+from streamdet._state.database import own, visit
 from support.page import ENV, Server
 from support.state import alert, store, unpack
 
@@ -141,6 +141,13 @@ def test_a_log_that_is_not_understood_is_named_wherever_one_would_look(server, c
     assert '<th>odd.log <span class="tag warning">not understood' in server.ask("/health").text
     for page in (server.ask("/").text, cli("report", "--state", state).out):
         assert f"Not understood: {odd}." in page
+
+
+def test_health_says_whose_clock_is_off(server, state):
+    with own(state) as database, database.transaction():
+        database.set_fact("latest_run", {"engine": {"kinds": {}, "clocks": [{"summary": "gw is 2 h ahead"}]}})
+    page = server.ask("/health").text
+    assert ("1 clock is off." in page, "gw is 2 h ahead" in page) == (True, True)
 
 
 def test_a_directory_that_has_gone_is_explained(server, state):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from os.path import commonprefix
-
 from flask import Blueprint
 
 from streamdet._state import incidents
@@ -21,6 +19,10 @@ def show() -> str:
     with store().reading() as database:
         frame = surroundings(database)
         held, _ = incidents.select(database, Selection(held=True, limit=_HELD))
-    start = commonprefix([one["name"] for one in frame["status"]["streams"]])
-    folder = start[: start.rfind("/") + 1] if "://" not in start else ""
+    folder = _shared_folder([one["name"] for one in frame["status"]["streams"]])
     return render("health.html", **frame, held=held, folder=folder)
+
+
+def _shared_folder(names: list[str]) -> str:
+    folders = {name[: name.rfind("/") + 1] for name in names}
+    return folders.pop() if len(folders) == 1 and "://" not in names[0] else ""

@@ -15,6 +15,8 @@ def trouble_in(status: dict[str, Any]) -> list[str]:
         found.append(f"The daemon has written nothing for {length_of_time(status['silent_s'])}.")
     if unknown := sum(not one["understood"] for one in status["streams"]):
         found.append(f"{counted(unknown, 'log')} {'is' if unknown == 1 else 'are'} not understood.")
+    if clocks := len(status["clocks"]):
+        found.append(f"{counted(clocks, 'clock')} {'is' if clocks == 1 else 'are'} off.")
     if status["rejected"] > status["good"]:
         found.append("Most lines have been rejected.")
     for sink, alerts in status["undelivered"].items():
