@@ -5,10 +5,15 @@ from dataclasses import replace
 
 import pytest
 
+from streamdet import Chunk
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import HOUR, START, Flow
+from streamdet._daemon.input.gathering import gathered
+from streamdet._daemon.input.line_counts import LineCounts
+from streamdet._daemon.input.open_streams import OpenStreams
 from streamdet._engine.clock.senders import MAX_SENDERS
 from support import logs
+from support.decoding import decoder
 from support.engine import new_engine, replay
 
 DEVICE = "10.0.1.99"
@@ -95,3 +100,16 @@ def test_hosts_and_files_are_named_on_stderr_and_in_status(cli, tmp_path, flows)
     status = json.loads(cli("status", "--json", "--state", tmp_path / "state").out)
     assert {one["sender"] for one in status["clocks"]} == {"switch", str(paths[2])}
     assert "the clock of switch is" in cli("status", "--state", tmp_path / "state").out
+
+
+def test_live_senders_are_named_though_their_lines_are_joined(flows):
+    streams, engine = OpenStreams(lambda _: decoder(), LineCounts()), new_engine(["tail"])
+    sound, off = (f"tcp://127.0.0.1:5140 client 10.0.0.{n}:4000" for n in (1, 2))
+    chunks = [Chunk(name, synthetic.zeek_header().encode()) for name in (sound, off)]
+    for at in range(0, 400, 20):
+        wrong = [replace(flow, time=flow.time - START + 60) for flow in flows[at : at + 20 : 4]]
+        for name, own in ((sound, flows[at : at + 20]), (off, wrong)):
+            chunks.append(Chunk(name, synthetic.zeek_rows(own).encode()))
+    (piece,) = gathered(piece for chunk in chunks for piece in streams.feed(0, chunk))
+    engine.process(piece.batches)
+    assert [one["sender"] for one in engine.status()["clocks"]] == [off.removesuffix(":4000")]
