@@ -1,7 +1,7 @@
 """Feeds `watch --state --web` a Zeek directory, kills it at random, and checks that nothing was lost.
 
-    python bench/soak.py                # 5,000,000 records, 100 rotations of each of 4 logs, 50 kills
-    python bench/soak.py --scale 0.1
+    python -m bench.soak                # 5,000,000 records, 100 rotations of each of 4 logs, 50 kills
+    python -m bench.soak --scale 0.1
 
 A visitor reads the pages and gives verdicts throughout. Memory is measured in a second daemon, which reads
 the same logs afresh and is never killed: a restart would hide a leak. Needs Linux, for /proc.
@@ -31,6 +31,7 @@ from streamdet._state.database import visit
 PATIENCE_S = 300
 MOST_AHEAD = 150_000  # or the writer would be finished before the third kill
 MOST_GROWTH = 1.1
+FILLED_BY = 1_000_000  # records. Until then windows and tables are still growing to their bounds
 
 
 class Daemon:
@@ -57,11 +58,14 @@ class Daemon:
         self.process.kill()
         self.process.wait()
 
-    def wait_for(self, condition: Callable[[], object]) -> None:
+    def wait_for(self, condition: Callable[[], object], short_of: str = "") -> None:
         deadline = time.monotonic() + PATIENCE_S
         while not condition():
             if self.process.poll() is not None or time.monotonic() > deadline:
-                sys.exit(f"the daemon ended or stalled:\n{self.errors.read_text()[-3000:]}")
+                said = self.errors.read_text()[-3000:]
+                sys.exit(
+                    f"{said}\nFAILED: the daemon ended or stalled at {self.counted():,} records{short_of}"
+                )
             time.sleep(0.05)
 
     def counted(self) -> int:
@@ -113,7 +117,7 @@ class Soak:
                 self._wait(ahead=MOST_AHEAD if number else 0)
                 if not number:
                     self._visitor.start()
-                if not kills and self._written in (records // 5, records):
+                if not kills and not self._written % (records // 5):
                     self._wait_until_all_is_seen()
                     memory[self._written] = daemon.memory()
             self._wait_until_all_is_seen()
@@ -154,7 +158,8 @@ class Soak:
                 self._restarts.append(time.monotonic() - began)
 
     def _wait(self, ahead: int) -> None:
-        self._daemon.wait_for(lambda: self._daemon.counted() >= self._written - ahead)
+        daemon, written = self._daemon, self._written
+        daemon.wait_for(lambda: daemon.counted() >= written - ahead, f", of {written:,} written")
 
     def _wait_until_all_is_seen(self) -> None:
         """By the daemon, and then on every page."""
@@ -204,10 +209,13 @@ def failures(result: dict[str, Any]) -> list[str]:
         "SIGTERM exits 0": not result["exit"],
     }
     if result["resident_mb"]:
-        early, late = result["resident_mb"].values()
+        (records, early), *_, (_, late) = result["resident_mb"].items()
         for name in early:
             print(f"the {name}'s memory changed by {late[name] / early[name] - 1:+.1%} after the first fifth")
-            checks[f"the {name}'s memory is flat"] = late[name] <= MOST_GROWTH * early[name]
+            if records >= FILLED_BY:
+                checks[f"the {name}'s memory is flat"] = late[name] <= MOST_GROWTH * early[name]
+        if records < FILLED_BY:
+            print(f"memory is not judged, as the first fifth has fewer than {FILLED_BY:,} records")
     return [check for check, holds in checks.items() if not holds]
 
 
