@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from ipaddress import ip_network
 from typing import Any, NamedTuple
 
@@ -113,13 +114,15 @@ def _has_word(database: Database, word: str) -> Callable[[str, Terms], bool]:
     if type_ != "domain":
         is_within = _within([entity])
         return lambda _, terms: is_within(terms)
-    is_named, text = _within(names.containing(database, entity)), word.replace("[.]", ".")
+    text = word.replace("[.]", ".")
+    # A letter or two is in most names, but also in every incident's words, and then they are not needed.
+    by_name = cache(lambda: _within(names.containing(database, entity)))
     return lambda id_, terms: (
         text in terms.words
         or text.replace("_", " ") in terms.words
         or entity in terms.parties
         or id_.startswith(id_start)
-        or is_named(terms)
+        or by_name()(terms)
     )
 
 

@@ -57,6 +57,8 @@ def _rounded_up(steps: int, step_s: int) -> int:
 
 def _without_strays(steps: Sequence[Step]) -> Sequence[Step]:
     """A few records stamped in 1970 or 2099 would squeeze all the others into one column."""
+    if steps[-1][0] - steps[0][0] <= _STRAY_GAP_S:
+        return steps
     gaps = [at for at, (one, later) in enumerate(pairwise(steps), 1) if later[0] - one[0] > _STRAY_GAP_S]
     stretches = [steps[first:end] for first, end in pairwise([0, *gaps, len(steps)])]
     sizes = [sum(step[1] for step in stretch) for stretch in stretches]

@@ -88,7 +88,9 @@ def incident(database: Database, typed_id: str) -> Incident:
     except UsageError as error:
         if error.__cause__:  # damage
             raise
-        raise NotFound(f"No one incident has the id {short(typed_id)}. It may have been forgotten.") from None
+        raise NotFound(
+            f"No single incident has the id {short(typed_id)}. It may have been forgotten."
+        ) from None
 
 
 def body(**types: type) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from mmdb_writer import MMDBWriter
 from netaddr import IPSet
 
 from streamdet._commands.synthetic import HOUR, START
-from streamdet._state import incidents
+from streamdet._state import hosts, incidents
 from streamdet._state.database import visit
 from streamdet._text.moments import rfc3339
 from support import logs
@@ -149,6 +149,18 @@ def test_a_host_name_or_a_network_stands_for_its_addresses(host):
     assert list(by_entity(network["addresses"])) == [LAPTOP]
     assert by_entity(network["peers"])[CONTROLLER]["count"] == CALLS
     assert (len((few := host("10.0.1.*", "--limit", 1))["peers"]), few["peers_total"]) == (1, 4)
+
+
+def test_the_hours_of_one_pair_are_the_same_from_either_end(scanned):
+    with visit(scanned) as database:
+        hours = hosts.look_up(database, LAPTOP, peer=CONTROLLER)["hours"]
+        assert hours == hosts.look_up(database, CONTROLLER, caller=LAPTOP)["hours"]
+    assert [(one["calls_out"], one["bytes_out"]) for one in hours] == [
+        (10, 1000),
+        (12, 1200),
+        (12, 1200),
+        (6, 600),
+    ]
 
 
 def test_reading_the_logs_again_counts_nothing_twice(cli, folder, scanned, host):

@@ -29,7 +29,7 @@ def test_small_segments_are_merged_and_lose_nothing(database):
     for n in range(40):
         add(database, START + n, [("10.0.0.1", "192.0.2.1")])
     assert database.value("SELECT count(*) FROM segments") < 16
-    assert hosts.hours_between(database, "10.0.0.1", "192.0.2.1")[0]["calls_out"] == 40
+    assert hosts.look_up(database, "10.0.0.1", peer="192.0.2.1")["hours"][0]["calls_out"] == 40
 
 
 def test_old_hours_are_forgotten_but_not_when_a_present_host_was_first_seen(database):

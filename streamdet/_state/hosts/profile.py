@@ -31,8 +31,13 @@ class _Traffic:
     named_by: list[sqlite3.Row]
 
 
-def look_up(database: Database, who: str, limit: int = 100) -> dict[str, Any]:
-    """As `streamdet host --json` prints it. A `ValueError` says what is wrong with `who`."""
+def look_up(
+    database: Database, who: str, limit: int = 100, *, peer: str | None = None, caller: str | None = None
+) -> dict[str, Any]:
+    """As `streamdet host --json` prints it. A `ValueError` says what is wrong with `who`.
+
+    With a `peer` or a `caller`, the hours are those of that pair alone, as the one who calls sees them.
+    """
     entity, type_ = parse_who(who)
     labels = Labels.of_latest_run(database)
     traffic = {"address": _of_address, "network": _of_network, "domain": _of_domain}[type_](database, entity)
@@ -45,6 +50,7 @@ def look_up(database: Database, who: str, limit: int = 100) -> dict[str, Any]:
     found, total = incidents.select(database, incidents.Selection(entity=entity, limit=limit))
     peers, peers_total = _others(database, out, "dst", limit)
     callers, callers_total = _others(database, into, "src", limit)
+    pair = out.filter(_DST.eq(peer)) if peer else into.filter(_SRC.eq(caller)) if caller else out
     return {
         "entity": entity,
         "type": type_,
@@ -59,16 +65,10 @@ def look_up(database: Database, who: str, limit: int = 100) -> dict[str, Any]:
         "services": _services(into, limit),
         **{"peers": peers, "peers_total": peers_total, "callers": callers, "callers_total": callers_total},
         "lookups": _lookups(out, limit),
-        "hours": _hours(out, into),
+        "hours": _hours(pair, pair.clear()) if peer or caller else _hours(out, into),
         "incidents": [one.to_dict() for one in found],
         "incidents_total": total,
     }
-
-
-def hours_between(database: Database, src: str, dst: str) -> list[dict[str, Any]]:
-    """As `src` sees them."""
-    rows = contacts.counted_once(contacts.matching(database, _SRC.eq(src) & _DST.eq(dst)))
-    return _hours(rows, rows.clear())
 
 
 def _of_address(database: Database, address: str) -> _Traffic:

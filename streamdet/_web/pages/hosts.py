@@ -60,9 +60,8 @@ def show(who: str) -> str | Response:
     rows = min(asking.argument("rows", asking.whole) or _ROWS, _MOST_ROWS)
     peer, caller = (asking.argument(name, asking.search) for name in ("to", "from"))
     with store().reading() as database:
-        host = hosts.look_up(database, who, rows)
+        host = hosts.look_up(database, who, rows, peer=peer, caller=caller)
         pair = (host["entity"], peer) if peer else (caller, host["entity"]) if caller else None
-        hours = hosts.hours_between(database, *pair) if pair else host["hours"]
         began = listing.first_minute(database)
         return render(
             "host.html",
@@ -70,7 +69,7 @@ def show(who: str) -> str | Response:
             host=host,
             incidents=[incidents.find(database, one["id"]) for one in host["incidents"][:_INCIDENTS]],
             pair=pair,
-            series=_series(hours),
+            series=_series(host["hours"]),
             rows=rows,
             more_rows=min(10 * rows, _MOST_ROWS),
             suspects=listing.suspects(database),
