@@ -98,13 +98,22 @@ def measure(state: Path) -> float:
         print(f"{listing['total']:,} incidents, {everyone['peers_total']:,} hosts called, {size:.0f} MB")
         medians = []
         for name, *request in _requests(ids):
+            before_s = _cpu_s(server.pid)
             times = [ask(*request)[0] for _ in range(_RUNS)]
+            cpu_s = (_cpu_s(server.pid) - before_s) / _RUNS
             medians.append(statistics.median(times))
-            print(f"{name:36} {1000 * medians[-1]:4.0f} ms (slowest of {_RUNS}: {1000 * max(times):.0f})")
+            rest = f"slowest of {_RUNS}: {1000 * max(times):.0f}; mean CPU: {1000 * cpu_s:.0f}"
+            print(f"{name:36} {1000 * medians[-1]:4.0f} ms ({rest})")
         return max(medians)
     finally:
         server.terminate()
         server.wait()
+
+
+def _cpu_s(pid: int) -> float:
+    """Of all its threads."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def _requests(ids: list[str]) -> list[tuple]:
