@@ -15,6 +15,7 @@ from typing import NoReturn
 
 _GRACE_S = 3.0
 _WANTED_DESCRIPTORS = 8192
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -40,6 +41,7 @@ def prepare() -> None:
         os.environ.setdefault(name, "1")
     # A table is mostly empty, and with huge pages its first key would take 2 MB.
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    _keep_freed_memory()
     # Imports make a million long-lived objects; at the usual pace the collector walks them many times.
     gc.set_threshold(200_000, 10, 10)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -53,6 +55,15 @@ def prepare() -> None:
         nowhere = open(os.devnull, "w")  # noqa: SIM115, PTH123
         sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+
+def _keep_freed_memory() -> None:
+    """Each piece needs the same few megabytes, which glibc would hand back to the system each time."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 32 << 20)
 
 
 def shorten_pauses() -> None:

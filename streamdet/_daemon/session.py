@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING, Any
 from streamdet._daemon.config.load import load_config
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.console import Console
+from streamdet._daemon.first_run import FirstRun
 from streamdet._daemon.fit_threads import FitThreads
 from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.input.piece import Piece
 from streamdet._daemon.plugins.registry import Registry
 from streamdet._daemon.training import train
 from streamdet._text.amounts import counted
+from streamdet.methods._compiled import Kernel
 
 if TYPE_CHECKING:
     from streamdet._daemon.hosts.naming import Naming
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("streamdet")
 
 _LIVE_PATIENCE_S = 0.2
-_PREPARING = "preparing the detectors (the first run also compiles them, which takes a while)"
+_PREPARING = "preparing the detectors"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Session:
         cls, flags: Mapping[str, Any], file: Path | None = None, assignments: Sequence[str] = ()
     ) -> Session:
         console = Console.attach()
+        Kernel.on_miss = FirstRun(console).compiling
         registry = Registry.installed()
         config = load_config(registry, file, flags, assignments)
         if config.quiet:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from streamdet.counting._bursts import add_to_burst
     from streamdet.counting._keys import as_bytes
     from streamdet.counting._rhythm import follow_rhythm
-    from streamdet.counting._slots import find, kernel, mix, touch
+    from streamdet.counting._slots import find, kernel, mix, peek, touch
 
 __all__ = [
     "FIRST_COLUMN",
@@ -21,10 +21,11 @@ __all__ = [
     "follow_rhythm",
     "kernel",
     "mix",
+    "peek",
     "touch",
 ]
 
 _HOMES = {"add_to_burst": "._bursts", "as_bytes": "._keys", "follow_rhythm": "._rhythm"}
 __getattr__, __dir__ = lazy_names(
-    __name__, _HOMES | dict.fromkeys(("find", "kernel", "mix", "touch"), "._slots")
+    __name__, _HOMES | dict.fromkeys(("find", "kernel", "mix", "peek", "touch"), "._slots")
 )

@@ -7,6 +7,8 @@ import polars as pl
 
 from streamdet.counting._slots import kernel, mix
 
+_EMPTY = pl.Series([""])
+
 
 class Text(NamedTuple):
     """A column's values end to end, and where each ends. Null is empty."""
@@ -20,13 +22,17 @@ class Text(NamedTuple):
         return keys
 
 
+def filled(column: pl.Series) -> pl.Series:
+    """As text, with null as empty."""
+    text = column if column.dtype == pl.String else column.cast(pl.String)
+    return text.zip_with(text.is_not_null(), _EMPTY) if text.has_nulls() else text
+
+
 def as_bytes(column: pl.Series) -> Text:
     """A column of text in a form that a kernel can read."""
-    text = pl.first().cast(pl.String).fill_null("")
-    packed = column.to_frame().select(text.str.join("").cast(pl.Binary), ends=text.str.len_bytes().implode())
-    return Text(
-        np.frombuffer(packed.item(0, 0), np.uint8), np.cumsum(packed.item(0, 1).to_numpy(), dtype=np.int64)
-    )
+    text = filled(column)
+    joined = np.frombuffer(text.str.join("").cast(pl.Binary)[0], np.uint8)
+    return Text(joined, np.cumsum(text.str.len_bytes().to_numpy(), dtype=np.int64))
 
 
 def text_keys(column: pl.Series) -> np.ndarray:

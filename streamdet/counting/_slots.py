@@ -71,3 +71,12 @@ def find(table: np.ndarray, key: int) -> int:
         if table[slot, KEY] == key:
             return slot
     return -1
+
+
+@kernel
+def peek(table: np.ndarray, key: int) -> float:
+    """Reads where the key may be. Done for many keys in one loop, their cache misses overlap."""
+    first, total = (key >> 1) & (len(table) - _WAYS), 0.0
+    for slot in range(first, first + _WAYS):
+        total += table[slot, KEY]
+    return total

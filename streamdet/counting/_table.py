@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import math
+import mmap
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +14,9 @@ import numpy as np
 KEY, TOUCHED, VISITS, FIRST_COLUMN = range(4)
 EVICTION = 2.0**-40
 """Kernels get only the array, so they count evictions in the fraction of its first slot's `VISITS`."""
+
+_SAMPLED_SLOTS, _BUSY_SHARE = 1024, 0.02  # with so many keys, most pages are in use anyway
+_MADV_COLLAPSE = 25
 
 
 class Saved:
@@ -42,6 +49,7 @@ class Table(Saved):
             raise ValueError(f"slots must be a power of two, such as 65536, and not {slots}")
         self._shape = slots, FIRST_COLUMN + columns
         self._rows: np.ndarray | None = None
+        self._uses, self._is_in_huge_pages = 0, False
 
     @property
     def is_used(self) -> bool:
@@ -56,5 +64,19 @@ class Table(Saved):
     @property
     def rows(self) -> np.ndarray:
         if self._rows is None:
-            self._rows = np.zeros(self._shape)
+            # Straight from the system, as memory that malloc reuses would be zeroed, and so taken, whole.
+            pages = mmap.mmap(-1, 8 * math.prod(self._shape), mmap.MAP_PRIVATE)
+            self._rows = np.frombuffer(pages).reshape(self._shape)
+        self._uses += 1
+        if self._uses.bit_count() == 1 and self._uses > 2 and not self._is_in_huge_pages:
+            self._is_in_huge_pages = _use_huge_pages_if_busy(self._rows)
         return self._rows
+
+
+def _use_huge_pages_if_busy(rows: np.ndarray) -> bool:
+    """They make a look-up a quarter faster, but a single key takes 2 MB of them."""
+    if sys.platform != "linux" or np.mean(rows[:_SAMPLED_SLOTS, KEY] != 0) < _BUSY_SHARE:
+        return False
+    with suppress(OSError, AttributeError):  # an older kernel, or a copy that has no pages of its own
+        rows.base.base.obj.madvise(_MADV_COLLAPSE)  # type: ignore[union-attr]
+    return True

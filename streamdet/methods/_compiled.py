@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, update_wrapper
-from typing import Any
+from typing import Any, ClassVar
 
 _OWN_PACKAGES = ("streamdet", "streamdet_plugins")
 
@@ -14,6 +14,9 @@ class Kernel:
     The code is kept beside the source or, if that is read-only, in the user's cache directory.
     """
 
+    on_miss: ClassVar[Callable[[bool], None]] = staticmethod(lambda can_cache: None)
+    """Called before one of streamdet's own is compiled, with whether the result can be cached."""
+
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
         self.py_func = function
@@ -21,20 +24,21 @@ class Kernel:
         self._is_own = function.__module__.partition(".")[0] in _OWN_PACKAGES
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return self._dispatcher(*arguments, **named)
+        return self.dispatcher(*arguments, **named)
 
     @cached_property
-    def _dispatcher(self) -> Any:
+    def dispatcher(self) -> Any:
         import numba
 
-        from streamdet.methods._kernel_cache import QuickCache
+        from streamdet.methods._kernel_cache import cache_for
 
         # Ours allocate nothing. Counting references to their arrays would cost more than much of their work.
         dispatcher = numba.njit(nogil=True, _nrt=not self._is_own, **self._options)(self.py_func)
-        with suppress(RuntimeError):  # with nowhere to write, each run compiles anew
-            dispatcher.enable_caching()
-            if self._is_own:
-                dispatcher._cache = QuickCache(self.py_func)
+        if self._is_own:
+            dispatcher._cache = cache_for(self.py_func, lambda can_cache: Kernel.on_miss(can_cache))
+        else:
+            with suppress(RuntimeError):  # with nowhere to write, each run compiles anew
+                dispatcher.enable_caching()
         return dispatcher
 
     @cached_property
@@ -43,7 +47,7 @@ class Kernel:
         from numba.core.registry import cpu_target
         from numba.extending import register_jitable
 
-        register_jitable(**self._options)(self.py_func)
+        register_jitable(forceinline=True, **self._options)(self.py_func)
         cpu_target.typing_context.refresh()
         return cpu_target.typing_context.resolve_value_type(self.py_func)
 

@@ -127,6 +127,11 @@ class BatchMaker:
         return list(dict.fromkeys([*categories, *self._plan.asked_columns]))
 
     @property
+    def number_columns(self) -> set[str]:
+        """The `columns` that are read only as numbers, and which `add` also takes as Float64."""
+        return self._plan.numbers - set(self._plan.asked_columns) if self.decimal == "." else set()
+
+    @property
     def decimal(self) -> str:
         """The log's decimal mark."""
         return self._spelling.decimal

@@ -11,6 +11,9 @@ from typing import Any
 Path = tuple[str, ...]
 """The keys that lead to a value."""
 
+FIRST = "[0]"
+"""In a path, the first item of a list of objects."""
+
 MAX_DEPTH = 300
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 # nginx writes these unless it is told `escape=json`.

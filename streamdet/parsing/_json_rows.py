@@ -1,10 +1,11 @@
-"""Lines of JSON to cells of text. Polars reads them, and Python takes the lines that it refuses."""
+"""Lines of JSON to cells of text: by a kernel if they are plain, else by Polars, else by Python."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from streamdet._api.format import Parsed, Rejection
 from streamdet._lazy import np, pl
@@ -13,13 +14,15 @@ from streamdet.parsing import _values as values
 from streamdet.parsing._asked_fields import text_key
 from streamdet.parsing._batch_maker import BatchMaker
 from streamdet.parsing._flows import NUMBERS
-from streamdet.parsing._json_objects import MAX_DEPTH, Path, load
+from streamdet.parsing._json_objects import FIRST, MAX_DEPTH, Path, load
 from streamdet.parsing._json_text import as_text, reach
 from streamdet.parsing._lines import FEW, Cells, Lines
 
-FIRST = "[0]"
-"""In a path, the first item of a list of objects."""
+if TYPE_CHECKING:
+    from streamdet.parsing._bulk.columns import LineBytes
+    from streamdet.parsing._bulk.json_lines import JsonScanner
 
+_TIMES = ("time", "end")
 _SHALLOW_BYTES = 2 * MAX_DEPTH
 _BLOCK_LINES = 128
 # Polars builds a tree of all that it decodes at once, and is faster while that fits the processor's cache.
@@ -86,7 +89,7 @@ class JsonRows:
         asked: Iterable[str] = (),
         paths: Callable[[str], Sequence[Path]] = _literal_or_nested,
     ) -> None:
-        plans = [maker._plan for maker in makers]
+        plans, columns = [maker._plan for maker in makers], list(columns)
         self._paths = {name: paths(name) for name in columns} | {
             name: [path for spelling in plan.spellings.get(name, (name,)) for path in paths(spelling)]
             for plan in plans
@@ -109,16 +112,59 @@ class JsonRows:
             name for plan in plans for meaning, name in plan.sources.items() if meaning not in NUMBERS
         }
         numeric = {path for name in numbers for path in self._paths[name]} - set(texts)
-        self._resting = 0
+        self._numeric, self._resting = numeric, 0
+        # A time is as good however its fraction is spelled, unless something else reads that column too.
+        times = {plan.sources[one] for plan in plans for one in _TIMES if one in plan.sources} - {*columns}
+        times -= {name for plan in plans for one, name in plan.sources.items() if one not in _TIMES}
+        times -= {name for plan in plans for name in plan.table or ()}
+        self._any_number = numeric | {path for name in times for path in self._paths[name]} - set(texts)
         self._schema = self._types(every, set()) or {"": pl.String}
         self._shape = pl.Struct(self._types(every, numeric) or self._schema)
 
     def read(self, lines: Lines, parsed: Parsed) -> tuple[Lines, Cells]:
         """The lines that hold one object each, and their cells. Accounts for the others in `parsed`."""
+        if lines._encoded and len(lines) > FEW:
+            lines, found = self._scan(lines, lines._encoded, parsed)
+        else:
+            lines, found = self._by_polars(lines, parsed)
+        cells, nulls = {}, values.nulls(len(lines))
+        for name, paths in self._paths.items():
+            cells[name] = values.first_known([found[path] for path in paths if path in found] or [nulls])
+        for name, ways in self._asked.items():
+            reached = [reach(found[path], rest) for path, rest in ways if path in found]
+            cells[text_key(name)] = as_text(values.first_known(reached or [nulls]))
+        return lines, cells
+
+    @cached_property
+    def _scanner(self) -> JsonScanner:
+        from streamdet.parsing._bulk.json_lines import JsonScanner, Spelling
+
+        ways = [way for options in self._asked.values() for way in options]
+        spellings = {path: Spelling.LISTS for path, _ in ways}
+        for path in (path for options in self._paths.values() for path in options):
+            spellings[path] = Spelling.FRACTIONS if path in self._any_number else Spelling.NOTHING_ELSE
+        return JsonScanner(spellings)
+
+    def _scan(self, lines: Lines, encoded: LineBytes, parsed: Parsed) -> tuple[Lines, dict[Path, pl.Series]]:
+        found, is_plain = self._scanner.read(encoded, self._numeric)
+        if is_plain.all():
+            return lines, found
+        others, theirs = self._by_polars(lines.where(~is_plain), parsed, with_numbers=False)
+        at = np.flatnonzero(~is_plain)[np.isin(lines.numbers[~is_plain], others.numbers)]
+        for path, column in theirs.items():
+            found[path] = found.get(path, values.nulls(len(lines))).scatter(at, column)
+        is_plain[at] = True
+        return lines.where(is_plain), {path: column.filter(is_plain) for path, column in found.items()}
+
+    def _by_polars(
+        self, lines: Lines, parsed: Parsed, *, with_numbers: bool = True
+    ) -> tuple[Lines, dict[Path, pl.Series]]:
         lines, frame = _keep_objects(lines, parsed), None
         if self._resting:
             self._resting -= 1
-        elif len(lines) > FEW and (frame := self._decode(lines.text)) is None and self._asked:
+        elif (
+            with_numbers and len(lines) > FEW and (frame := self._decode(lines.text)) is None and self._asked
+        ):
             self._resting = _REST_BATCHES
         if frame is None and (frame := self._try(lines.text)) is None:
             blocks = [
@@ -127,14 +173,7 @@ class JsonRows:
             ]
             lines = Lines.join([block for block, _ in blocks])
             frame = pl.concat([part for _, part in blocks], rechunk=True)
-        found = dict(self._flatten(frame, ()))
-        cells, nulls = {}, values.nulls(len(lines))
-        for name, paths in self._paths.items():
-            cells[name] = values.first_known([found[path] for path in paths if path in found] or [nulls])
-        for name, ways in self._asked.items():
-            reached = [reach(found[path], rest) for path, rest in ways if path in found]
-            cells[text_key(name)] = as_text(values.first_known(reached or [nulls]))
-        return lines, cells
+        return lines, dict(self._flatten(frame, ()))
 
     @classmethod
     def _types(cls, paths: Sequence[Path], numeric: set[Path]) -> dict[str, Any]:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from streamdet._api.format import Parsed, Rejection
 from streamdet._lazy import np, pl
+from streamdet.parsing._bulk import threshold
+
+if TYPE_CHECKING:
+    from streamdet.parsing._bulk.columns import LineBytes
 
 FEW = 16
 """Up to this many values, Python is done before a Polars query has started."""
@@ -24,16 +28,24 @@ class Lines:
 
     text: pl.Series
     numbers: np.ndarray
+    _encoded: LineBytes | None = field(default=None, repr=False, compare=False)
+    """The same lines, for kernels."""
 
     @classmethod
     def split(cls, text: str, first_line: int) -> Lines:
         """From the arguments of `Format.parse`."""
+        encoded = None
         if len(text) < _SHORT_TEXT:
             column = pl.Series(text.split("\n")[:-1], dtype=pl.String)
+        elif threshold.is_passed:
+            from streamdet.parsing._bulk.columns import LineBytes
+
+            column = (encoded := LineBytes.of(text)).column()
         else:
             parts = [pl.Series([piece]).str.split("\n")[0] for piece in _pieces(text)]
             column = pl.concat(parts, rechunk=True)
-        return cls(column, np.arange(first_line, first_line + len(column)))
+        threshold.count(len(column))
+        return cls(column, np.arange(first_line, first_line + len(column)), encoded)
 
     @classmethod
     def join(cls, parts: Sequence[Lines]) -> Lines:
@@ -53,7 +65,7 @@ class Lines:
         return len(self.numbers)
 
     def __getitem__(self, span: slice) -> Lines:
-        return Lines(self.text[span], self.numbers[span])
+        return Lines(self.text[span], self.numbers[span], self._encoded and self._encoded.taken(span))
 
     def in_order(self) -> Lines:
         if (np.diff(self.numbers) > 0).all():
@@ -62,7 +74,10 @@ class Lines:
         return Lines(self.text.gather(order), self.numbers[order])
 
     def where(self, keep: np.ndarray) -> Lines:
-        return self if keep.all() else Lines(self.text.filter(pl.Series(keep)), self.numbers[keep])
+        if keep.all():
+            return self
+        encoded = self._encoded and self._encoded.taken(keep)
+        return Lines(self.text.filter(pl.Series(keep)), self.numbers[keep], encoded)
 
     def keep(self, keep: np.ndarray, cells: Cells) -> tuple[Lines, Cells]:
         """Like `where`, for these lines and their cells together."""
@@ -98,8 +113,17 @@ class Lines:
             return self
         return Lines(self.text.clone().scatter(list(changes), list(changes.values())), self.numbers)
 
-    def cells(self, separator: str, width: int, wanted: Mapping[str, int]) -> tuple[Cells, np.ndarray]:
-        """The wanted cells of lines that have no quoting, and which lines have `width` cells."""
+    def cells(
+        self, separator: str, width: int, wanted: Mapping[str, int], numbers: Collection[str] = ()
+    ) -> tuple[Cells, np.ndarray]:
+        """The wanted cells of lines that have no quoting, and which lines have `width` cells.
+
+        `numbers` is for `BatchMaker.number_columns`, which may then come as Float64.
+        """
+        if self._encoded and len(self) > FEW and len(separator.encode()) == 1:
+            from streamdet.parsing._bulk.separated import cut
+
+            return cut(self._encoded, separator, width, wanted, numbers)
         if len(self) <= FEW:
             rows = [line.split(separator) for line in self.text.to_list()]
             cells = {
@@ -118,17 +142,17 @@ class Lines:
         return {name: columns[at] for name, at in wanted.items()}, fits
 
     def fitting_cells(
-        self, separator: str, width: int, wanted: Mapping[str, int]
+        self, separator: str, width: int, wanted: Mapping[str, int], numbers: Collection[str] = ()
     ) -> tuple[Cells, np.ndarray]:
         """Like `cells`, but the cells are only those of the lines that fit."""
         if len(wanted) <= _MANY_WANTED:
-            cells, fits = self.cells(separator, width, wanted)
+            cells, fits = self.cells(separator, width, wanted, numbers)
             return keep_cells(cells, fits), fits
         # A blank line must not cost a cell in each column.
         fits = (self.text.str.count_matches(separator, literal=True) == width - 1).to_numpy()
         if not fits.any():
             return dict.fromkeys(wanted, self.text.clear()), fits
-        return self.where(fits).cells(separator, width, wanted)[0], fits
+        return self.where(fits).cells(separator, width, wanted, numbers)[0], fits
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -14,8 +14,8 @@ class FlatTrees:
     """For rows within 0 and 1. The children of node i are 2i + 1 and 2i + 2."""
 
     def __init__(self, width: int, n_trees: int, height: int, window_size: int, seed: int) -> None:
-        self._height, self._window_size = height, window_size
-        self._columns = np.zeros((n_trees, 2**height - 1), np.uint32)
+        self._height, self._window_size, self._forks = height, window_size, 2**height - 1
+        self._columns = np.zeros((n_trees, self._forks), np.uint32)
         self._cuts = np.zeros(self._columns.shape)
         random = Random(seed)
         for tree in range(n_trees):
@@ -44,7 +44,7 @@ class FlatTrees:
     def _grow(
         self, random: Random, tree: int, node: int, lows: list[float], highs: list[float], spans: list[float]
     ) -> None:
-        if node >= self._cuts.shape[1]:
+        if node >= self._forks:
             return
         (column,) = random.choices(range(len(spans)), spans)
         low, high, span = lows[column], highs[column], spans[column]
@@ -58,7 +58,7 @@ class FlatTrees:
     def _leaves(self, rows: np.ndarray) -> np.ndarray:
         nodes = np.zeros((len(rows), len(self._cuts)), np.uint32)
         _walk(np.ascontiguousarray(rows), self._columns, self._cuts, self._height, nodes)
-        nodes -= self._cuts.shape[1]
+        nodes -= self._forks
         return nodes
 
     def _totals(self, leaves: np.ndarray) -> np.ndarray:

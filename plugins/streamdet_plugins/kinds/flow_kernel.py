@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 import streamdet
-from streamdet.counting import FIRST_COLUMN, add_to_burst, follow_rhythm, kernel, mix, touch
+from streamdet.counting import FIRST_COLUMN, add_to_burst, follow_rhythm, kernel, mix, peek, touch
 
 _RECENT_S = 600.0
 _SLOW_S = 6 * 3600.0
 _FAMILIAR_S = 7 * 86400.0
 _DAY_S = 86400.0
 _AFTERGLOW_S = 60.0
+_FORGOTTEN = 80.0  # in so many memories, a count is less than the least float32
+_FETCHED_ROWS = 32
 _VISITS = FIRST_COLUMN - 1  # its whole part is how often a key has come back
 _TOTALS = 1  # the key in the table of ports that counts over all of them
 _UPLOAD_UNIT = 1e7  # as the table holds it
@@ -69,11 +71,29 @@ def _add(table: np.ndarray, slot: int, column: int, fade: float, amount: float) 
 
 
 @kernel
+def _left(idle: float, memory_s: float) -> float:
+    """The share of a count. Most keys are new or were just seen, and then it needs no exponential."""
+    return 1.0 if idle == 0 else 0.0 if idle > _FORGOTTEN * memory_s else math.exp(-idle / memory_s)
+
+
+@kernel
 def caller_vote(now: float, idle: float) -> float:
     """What keeps a caller at 1 in a sum that fades in a week: all at first, and then each day's loss."""
     if idle > _FAMILIAR_S:
         return 1.0
-    return 1 - math.exp(((now - idle) // _DAY_S - now // _DAY_S) * _DAY_S / _FAMILIAR_S)
+    return 1 - _left((np.floor(now / _DAY_S) - np.floor((now - idle) / _DAY_S)) * _DAY_S, _FAMILIAR_S)
+
+
+@kernel
+def _fetch(tables: Any, src: np.ndarray, dst: np.ndarray, port: np.ndarray) -> float:
+    """Brings the slots that these flows will need into the processor's cache."""
+    sources, services, pairs, channels, _, _, _ = tables
+    total = 0.0
+    for row in range(len(src)):
+        pair_key = mix(src[row], dst[row])
+        total += peek(sources, src[row]) + peek(services, mix(src[row], port[row]))
+        total += peek(pairs, pair_key) + peek(channels, mix(pair_key, port[row]))
+    return total
 
 
 @kernel
@@ -82,6 +102,9 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
     sources, services, pairs, channels, ports, hosts, bursts = tables
     clock, times, src, dst, port, failed, sent, uploaded, dst_inside, is_login, is_call, turns = flows
     for row in range(len(clock)):
+        if row % _FETCHED_ROWS == 0:  # the sum is stored, and soon overwritten, only so that it is worked out
+            end = row + _FETCHED_ROWS
+            out[row, _REPEATS] = _fetch(tables, src[row:end], dst[row:end], port[row:end])
         now, call, turn = clock[row], is_call[row], turns[row]
         # A later row of a connection counts only if it overturns what the first one seemed to show.
         failure = failed[row] * call + turn
@@ -95,7 +118,7 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
         is_first = 1.0 * (int(channels[channel, _VISITS]) == 1) if turn else new_channel
         # Over all ports it cancels two, as peer-to-peer programs miss about half of the time.
         dead_end = is_first * (3 * failure - 2 * call)
-        out[row, _REPEATS] = _add(channels, channel, _CHANNEL_FLOWS, math.exp(-idle / _RECENT_S), call)
+        out[row, _REPEATS] = _add(channels, channel, _CHANNEL_FLOWS, _left(idle, _RECENT_S), call)
         out[row, _LOGIN_ATTEMPTS] = out[row, _REPEATS] * is_login[row]
         out[row, _REGULAR_CALLS], out[row, _PERIOD] = (
             follow_rhythm(channels, channel, _CHANNEL_RHYTHM, times[row]) if call else (0.0, 0.0)
@@ -104,8 +127,8 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
         pair, idle = touch(pairs, pair_key, now)
         new_pair, fade, slow = (
             1.0 * (idle > _FAMILIAR_S),
-            math.exp(-idle / _RECENT_S),
-            math.exp(-idle / _SLOW_S),
+            _left(idle, _RECENT_S),
+            _left(idle, _SLOW_S),
         )
         caller = caller_vote(now, idle)
         out[row, _PORTS_ON_HOST] = _add(pairs, pair, _PAIR_PORTS, fade, new_channel)
@@ -115,15 +138,15 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
         out[row, _CLOSED_PORTS_ON_HOST] = _add(pairs, pair, _PAIR_CLOSED_PORTS, slow, is_first * miss)
 
         source, idle = touch(sources, src[row], now)
-        fade = math.exp(-idle / _RECENT_S)
+        fade = _left(idle, _RECENT_S)
         out[row, _FLOWS] = max(_add(sources, source, _SRC_FLOWS, fade, call), 1.0)
         out[row, _NEW_HOSTS] = _add(sources, source, _SRC_NEW_HOSTS, fade, new_pair)
         out[row, _FAILURES] = _add(sources, source, _SRC_FAILURES, fade, miss)
-        out[row, _DEAD_ENDS] = _add(sources, source, _SRC_DEAD_ENDS, math.exp(-idle / _SLOW_S), dead_end)
-        source_flows = _add(sources, source, _SRC_DAY_FLOWS, math.exp(-idle / _DAY_S), 1.0)
+        out[row, _DEAD_ENDS] = _add(sources, source, _SRC_DEAD_ENDS, _left(idle, _SLOW_S), dead_end)
+        source_flows = _add(sources, source, _SRC_DAY_FLOWS, _left(idle, _DAY_S), 1.0)
 
         service, idle = touch(services, service_key, now)
-        fade, slow = math.exp(-idle / _RECENT_S), math.exp(-idle / _SLOW_S)
+        fade, slow = _left(idle, _RECENT_S), _left(idle, _SLOW_S)
         reached = is_first * dst_inside[row] * (call - failure)
         out[row, _NEW_HOSTS_ON_PORT] = _add(services, service, _SVC_NEW_HOSTS, fade, new_channel)
         out[row, _INSIDE_HOSTS_ON_PORT] = _add(services, service, _SVC_INSIDE_HOSTS, fade, reached)
@@ -152,7 +175,7 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
 
         # Misses are remembered for hours, but they cast no suspicion on a source that has stopped missing.
         sources[source, _SRC_FAILED_AT] = now if failure > 0 else sources[source, _SRC_FAILED_AT]
-        afterglow = math.exp((sources[source, _SRC_FAILED_AT] - now) / _AFTERGLOW_S)
+        afterglow = _left(now - sources[source, _SRC_FAILED_AT], _AFTERGLOW_S)
         for result in (_DEAD_ENDS, _DEAD_HOSTS_ON_PORT, _CLOSED_PORTS_ON_HOST):
             out[row, result] *= afterglow
 
@@ -161,14 +184,14 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
         if vote:
             services[service, _SVC_VOTES_AT] = now + _RECENT_S
         slot, idle = touch(ports, mix(port[row], 1), now)
-        votes = _add(ports, slot, _PORT_VOTES, math.exp(-idle / _DAY_S), vote)
+        votes = _add(ports, slot, _PORT_VOTES, _left(idle, _DAY_S), vote)
         slot, idle = touch(ports, _TOTALS, now)
-        fade = math.exp(-idle / _DAY_S)
+        fade = _left(idle, _DAY_S)
         out[row, _PORT_RARITY] = _add(ports, slot, _PORT_VOTES, fade, vote) / max(votes, 1.0)
         all_flows = _add(ports, slot, _PORT_FLOWS, fade, 1.0)
         out[row, _SOURCE_RARITY] = all_flows / source_flows
 
         host, idle = touch(hosts, dst[row], now)
-        callers = _add(hosts, host, _HOST_SOURCES, math.exp(-idle / _FAMILIAR_S), caller)
+        callers = _add(hosts, host, _HOST_SOURCES, _left(idle, _FAMILIAR_S), caller)
         out[row, _HOST_CALLERS] = max(callers, 1.0)
-        out[row, _HOST_RARITY] = all_flows / _add(hosts, host, _HOST_FLOWS, math.exp(-idle / _DAY_S), 1.0)
+        out[row, _HOST_RARITY] = all_flows / _add(hosts, host, _HOST_FLOWS, _left(idle, _DAY_S), 1.0)

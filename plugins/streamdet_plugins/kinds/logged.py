@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _TEXT_BYTES = 64
-_TEXT_COLUMN = FIRST_COLUMN + 1
+_WORD = FIRST_COLUMN + 1
 
 
 class Logged(Saved):
@@ -21,8 +21,8 @@ class Logged(Saved):
     it, so it makes no difference that the kinds of one stretch of time are read one after another.
     """
 
-    def __init__(self, slots: int, *, with_text: bool = False) -> None:
-        self._table = Table(slots, 1 + with_text * _TEXT_BYTES // 8)
+    def __init__(self, slots: int, *, with_text: bool = False, with_number: bool = False) -> None:
+        self._table = Table(slots, 1 + (_TEXT_BYTES // 8 if with_text else with_number))
 
     def parts(self) -> Mapping[str, Saved]:
         return {"keys": self._table}
@@ -32,16 +32,22 @@ class Logged(Saved):
         return self._table.is_used
 
     def write(
-        self, keys: tuple[np.ndarray, np.ndarray], position: np.ndarray, texts: pl.Series | None = None
+        self,
+        keys: tuple[np.ndarray, np.ndarray],
+        position: np.ndarray,
+        words: Callable[[np.ndarray], pl.Series | np.ndarray] | None = None,
     ) -> None:
+        """`words` gives the texts or numbers at some places in `position`. It is asked only for new keys."""
         from streamdet_plugins.kinds.logged_kernels import write
 
-        if len(position):
-            cells = np.zeros((len(position), 0), np.uint8)
-            if texts is not None:
-                plain = texts.str.replace_all(r"[^!-~]", "?").str.tail(_TEXT_BYTES)
-                cells = np.array(plain.to_list(), f"S{_TEXT_BYTES}").view(np.uint8).reshape(-1, _TEXT_BYTES)
-            write(self._table.rows, self._table.rows.view(np.uint8), *keys, position, cells)
+        if not len(position):
+            return
+        table, slots = self._table.rows, np.empty(len(position), np.int64)
+        write(table, *keys, position, slots)
+        if words and len(new := np.flatnonzero(slots >= 0)):
+            found = words(new)
+            # Where a slot has changed hands within the batch, the last assignment stands, as it should.
+            table[slots[new], _WORD:] = found[:, None] if isinstance(found, np.ndarray) else _packed(found)
 
     def find(
         self, keys: tuple[np.ndarray, np.ndarray], position: np.ndarray, among: np.ndarray
@@ -54,13 +60,25 @@ class Logged(Saved):
             look_up(self._table.rows, *keys, position, among, slots)
         return slots
 
+    def numbers(self, slots: np.ndarray) -> np.ndarray:
+        """NaN where the slot is -1."""
+        if not self._table.is_used:
+            return np.full(len(slots), np.nan)
+        return np.where(slots >= 0, self._table.rows[slots, _WORD], np.nan)
+
     def texts(self, slots: np.ndarray) -> pl.Series:
         """Empty where the slot is -1."""
         import polars as pl
 
-        distinct, places = np.unique(slots, return_inverse=True)
-        words = [
-            self._table.rows[slot, _TEXT_COLUMN:].tobytes().rstrip(b"\0").decode() if slot >= 0 else ""
-            for slot in distinct.tolist()
-        ]
+        places, words = np.zeros(len(slots), np.uint32), [""]
+        if (known := slots >= 0).any():
+            distinct, inverse = np.unique(slots[known], return_inverse=True)
+            cells = np.ascontiguousarray(self._table.rows[distinct, _WORD:]).view(f"S{_TEXT_BYTES}")
+            places[known], words = inverse + 1, ["", *map(bytes.decode, cells.ravel().tolist())]
         return pl.Series(words, dtype=pl.String).gather(places)
+
+
+def _packed(texts: pl.Series) -> np.ndarray:
+    """As rows of a table."""
+    plain = texts.str.replace_all(r"[^!-~]", "?").str.tail(_TEXT_BYTES).to_list()
+    return np.array(plain, f"S{_TEXT_BYTES}").view(np.float64).reshape(len(plain), -1)

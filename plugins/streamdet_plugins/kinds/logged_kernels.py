@@ -7,20 +7,13 @@ from streamdet.counting import FIRST_COLUMN, find, kernel, mix, touch
 
 @kernel
 def write(
-    table: np.ndarray,
-    as_bytes: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    position: np.ndarray,
-    texts: np.ndarray,
+    table: np.ndarray, first: np.ndarray, second: np.ndarray, position: np.ndarray, new_slots: np.ndarray
 ) -> None:
-    start = 8 * (FIRST_COLUMN + 1)
     for row in range(len(position)):
         slot, idle = touch(table, mix(first[row], second[row]), float(position[row]))
+        new_slots[row] = slot if idle == np.inf else -1
         if idle == np.inf:
             table[slot, FIRST_COLUMN] = position[row]
-            for at in range(texts.shape[1]):
-                as_bytes[slot, start + at] = texts[row, at]
 
 
 @kernel

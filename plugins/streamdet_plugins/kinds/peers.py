@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,6 @@ CONNECTION: dict[str, str | tuple[str, ...]] = {"connection": ("uid", "flow_id")
 ADDRESS = r"^(?:[0-9.]+|\[?[0-9a-f]*:[0-9a-f:.]*\]?)$"
 
 _DAY_S = 86400
-_MAX_ANSWERS = 32
 # In the order in which their batches are read. Each may look up what those before it have said.
 _NAMING_KINDS = ("dns", "tls", "http")
 
@@ -48,7 +48,7 @@ class Peers(streamdet.Tracker[Peer]):
     by_address = Logged(1 << 16, with_text=True)
     """For one host on one day, as a shared server has other names for other clients."""
     answered = Logged(1 << 17)
-    first_host_name = Logged(1 << 15, with_text=True)
+    first_host_name = Logged(1 << 15, with_number=True)
     with_hosts = Logged(1 << 15)
     established = Logged(1 << 15)
 
@@ -85,41 +85,33 @@ class Peers(streamdet.Tracker[Peer]):
             is_outbound = records.from_inside & (~records.to_inside | by_proxy)
             at = np.flatnonzero(is_outbound & is_named & (records.text("connection") != "").to_numpy())
             self.by_connection.write(
-                (records.key("connection")[at],) * 2, records.position[at], domain.gather(at)
+                (records.key("connection")[at],) * 2, records.position[at], _of(domain, at)
             )
             at = np.flatnonzero(is_outbound & is_named & ~records.to_inside)
             keys = records.key("src")[at] + _day(records)[at], records.key("dst")[at]
-            self.by_address.write(keys, records.position[at], domain.gather(at))
+            self.by_address.write(keys, records.position[at], _of(domain, at))
         self._learn_host_names(records, domain, is_named & is_outbound)
         return np.asarray(is_outbound)
 
     def _learn_answers(self, records: streamdet.Records, domain: pl.Series) -> None:
-        import polars as pl
+        from streamdet_plugins.kinds.answer_kernel import addresses_in
 
-        from streamdet.counting import as_bytes
-
-        answers = (records.text("answers") + "," + records.text("ipv6_answers")).str.split(",")
-        rows = pl.DataFrame({"answer": answers.list.tail(_MAX_ANSWERS), "domain": domain}).with_row_index(
-            "at"
-        )
-        rows = rows.explode("answer", empty_as_null=True).filter(pl.col("answer").str.contains(ADDRESS))
-        at, addresses = rows["at"].to_numpy(), as_bytes(rows["answer"]).keys()
+        answers, more = records.text("answers"), records.text("ipv6_answers")
+        at, addresses = addresses_in(answers + "," + more if (more != "").any() else answers)
         self.answered.write((addresses, addresses), records.position[at])
-        public = np.flatnonzero((rows["domain"] != "").to_numpy())
-        keys = (records.key("src") + _day(records))[at][public], addresses[public]
-        self.by_address.write(keys, records.position[at][public], rows["domain"].gather(public))
+        is_public = (domain != "").to_numpy()[at]
+        at, addresses = at[is_public], addresses[is_public]
+        keys = (records.key("src") + _day(records))[at], addresses
+        self.by_address.write(keys, records.position[at], _of(domain, at))
 
     def _learn_host_names(self, records: streamdet.Records, domain: pl.Series, among: np.ndarray) -> None:
         at, names = np.flatnonzero(among), records.text("name").str.strip_prefix("www.")
         keys = records.key(domain), np.full(len(records), _NAMING_KINDS.index(records.kind))
         # A hash, as a name may be longer than the table holds.
-        marks = records.key(names) % 10**12
-        self.first_host_name.write((keys[0][at], keys[1][at]), records.position[at], _texts(marks[at]))
-        first = self.first_host_name.texts(self.first_host_name.find(keys, records.position, among))
-        depth = names.str.count_matches(".", literal=True) - domain.str.count_matches(".", literal=True).cast(
-            int
-        )
-        at = np.flatnonzero(among & ((first != _texts(marks)) | (depth > 1)).to_numpy())
+        marks = records.key(names).astype(np.float64)
+        self.first_host_name.write((keys[0][at], keys[1][at]), records.position[at], marks[at].take)
+        first = self.first_host_name.numbers(self.first_host_name.find(keys, records.position, among))
+        at = np.flatnonzero(among & ((first != marks) | (_dots(names) - _dots(domain) > 1)))
         self.established.write((keys[0][at], keys[1][at]), records.position[at])
         at = np.flatnonzero(among & (names != domain).to_numpy())
         self.with_hosts.write((keys[0][at], keys[1][at]), records.position[at])
@@ -155,10 +147,12 @@ def _writers_before(kind: str) -> int:
 
 
 def _day(records: streamdet.Records) -> np.ndarray:
-    return np.asarray(records.number("time") // _DAY_S, np.int64)
+    return np.floor(records.number("time") / _DAY_S).astype(np.int64)
 
 
-def _texts(numbers: np.ndarray) -> pl.Series:
-    import polars as pl
+def _of(domain: pl.Series, at: np.ndarray) -> Callable[[np.ndarray], pl.Series]:
+    return lambda places: domain.gather(at[places])
 
-    return pl.Series(numbers).cast(pl.String)
+
+def _dots(names: pl.Series) -> np.ndarray:
+    return names.str.count_matches(".", literal=True).to_numpy().astype(np.int64)

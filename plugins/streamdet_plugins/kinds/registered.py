@@ -6,24 +6,28 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from streamdet.parsing import map_cells
+
 if TYPE_CHECKING:
     import polars as pl
 
 _LOCAL = re.compile(r"\.(?:arpa|local|localdomain|lan|home|internal)$")
 _TOP_LEVEL = re.compile(r"\.[^\W\d_][\w-]+$")
 # No rule of the list is longer, so what a tunnel puts before these labels need not be looked at.
-_LAST_LABELS = r"(?:[^.]+\.){0,7}[^.]+$"
+_MAX_LABELS = 8
 _MAX_NAME_CHARACTERS = 255
 
 
 def domains_of(names: pl.Series) -> pl.Series:
     """Empty for addresses, bare host names and local names."""
-    import polars as pl
+    return map_cells(names.fill_null("") if names.has_nulls() else names, _domain_of_name)
 
-    ends = names.str.tail(_MAX_NAME_CHARACTERS).str.extract(_LAST_LABELS, 0).fill_null("")
-    distinct = ends.unique()
-    domains = pl.Series([_domain_of(name) for name in distinct.to_list()], dtype=pl.String)
-    return ends.replace_strict(distinct, domains, return_dtype=pl.String)
+
+def _domain_of_name(name: str) -> str:
+    labels = name[-_MAX_NAME_CHARACTERS:].rsplit(".", _MAX_LABELS)[-_MAX_LABELS:]
+    while "" in labels:
+        del labels[: labels.index("") + 1]
+    return _domain_of(".".join(labels))
 
 
 @lru_cache(maxsize=1 << 15)

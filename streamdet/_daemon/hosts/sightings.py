@@ -75,7 +75,7 @@ def naming_fields(batch: Batch) -> pl.DataFrame | None:
         {
             name: columns[name]
             if name in columns
-            else pl.Series(dtype=dtype).extend_constant(None, len(batch))
+            else pl.Series([None], dtype=dtype).new_from_index(0, len(batch))
             for name, dtype in schema.items()
         }
     )

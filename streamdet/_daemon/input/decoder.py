@@ -14,7 +14,7 @@ from streamdet._api.format import Format, Parsed, Rejection, Roles
 from streamdet._api.options import Options
 from streamdet._daemon.hangs.watchdog import Hung
 from streamdet._daemon.input import unreadable
-from streamdet._daemon.input.framing import Block, Framer
+from streamdet._daemon.input.framing import Block, Framer, count_lines
 from streamdet._daemon.input.wrapping import Wrapping
 from streamdet._text.suggest import suggest
 from streamdet.parsing._from_records import with_fields_from_records
@@ -252,7 +252,7 @@ class Decoder:
         held, self._held = self._held, []
         for text, first_line in held:
             inner = self._wrapping.unwrap(text) if self._wrapping else text
-            self._lines_in_format += text.count("\n")
+            self._lines_in_format += count_lines(text.encode())
             parsed.extend(self._read(format_.parse, inner, first_line))
             if self._lines_in_format:
                 before, *last = text.rsplit("\n", self._lines_in_format + 1)

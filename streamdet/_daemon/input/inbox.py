@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,8 +11,10 @@ from operator import itemgetter
 
 from streamdet._api.source import Chunk
 
-_QUEUE_BYTES = 1 << 20
+_QUEUE_BYTES, _MAX_QUEUE_BYTES = 1 << 20, 4 << 20
+_WANTED_LINES = 10_000  # a piece takes some milliseconds, however few its records
 _CHUNK_COST_BYTES = 64
+_SAMPLE_BYTES = 1 << 14
 
 
 class Inbox:
@@ -26,9 +29,16 @@ class Inbox:
         """Waits while its queue is full, which slows no other. By default, reader N reads source N."""
         with self._changed:
             self._changed.wait_for(lambda: self._bytes[reader] < self._limit)
+            if chunks:
+                self._suit_limit_to(chunks[0].data)
             self._chunks[reader] += [(reader if source is None else source, chunk) for chunk in chunks]
             self._bytes[reader] += sum(len(chunk.data) + _CHUNK_COST_BYTES for chunk in chunks)
             self._changed.notify_all()
+
+    def _suit_limit_to(self, data: bytes) -> None:
+        if self._limit < math.inf and len(sample := data[:_SAMPLE_BYTES]) == _SAMPLE_BYTES:
+            wanted = _WANTED_LINES * _SAMPLE_BYTES // (sample.count(b"\n") + 1)
+            self._limit = max(min(wanted, _MAX_QUEUE_BYTES // len(self._chunks)), _QUEUE_BYTES)
 
     def reader_ended(self) -> None:
         with self._changed:
@@ -38,7 +48,7 @@ class Inbox:
     def release_readers(self) -> None:
         """Stop holding readers back, so that they can see that the run is ending."""
         with self._changed:
-            self._limit = float("inf")
+            self._limit = math.inf
             self._changed.notify_all()
 
     def take(self, timeout_s: float) -> list[tuple[int, Chunk]] | None:

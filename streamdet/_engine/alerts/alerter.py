@@ -1,10 +1,12 @@
 """From the findings of every kind of record to alerts, by one clock."""
 
 import math
-from collections import defaultdict, deque
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import groupby, repeat
+from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
@@ -34,6 +36,16 @@ from streamdet._engine.models.verdicts import Verdict
 from streamdet._engine.settings import Choice, Settings
 
 
+@dataclass
+class _Arrivals:
+    """The lines at which hosts of one population are first seen on one day."""
+
+    population: str
+    day: int
+    lines: list[int]
+    counted: int = 0
+
+
 class Alerter:
     def __init__(self, settings: Settings, detectors: Sequence[Choice[Detector]], submit: Submit) -> None:
         self.budget = Budget(settings.budget_per_day) if settings.threshold is None else None
@@ -44,7 +56,8 @@ class Alerter:
         self._group, self._threshold = settings.group, settings.threshold
         self._clock, self.senders = Clock(), Senders()
         profiles = Profiles(settings, detectors, submit)
-        self.cases = Cases(max(BAR, self._least.surprise), profiles, partial(_offer_case, self.leaders))
+        on_weighed = partial(_offer_case, self.leaders) if settings.leaders else None
+        self.cases = Cases(max(BAR, self._least.surprise), profiles, on_weighed)
         self._keepers: dict[str, EvidenceKeeper] = {}
 
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
@@ -89,13 +102,13 @@ class Alerter:
         self.senders.note(batches, timeline, readings, self._clock)
         clock, taken = readings.shared, 0
         news: list[Finding | Hit] = [finding for gathered in evidence for finding in gathered.findings]
-        arrivals = deque[tuple[int, str, int]]()
+        arrivals: list[_Arrivals] = []
         if self._group:  # otherwise each record stands alone
             news += [hit for one in hits for hit in one.hits if not self._is_muted(hit)]
-            arrivals += sorted(_arrivals(hits, timeline, clock))
+            arrivals += _arrivals(hits, timeline, clock)
         for line, of_line in groupby(sorted(news, key=attrgetter("line")), attrgetter("line")):
             self._count_arrivals(arrivals, line)
-            at = int(np.searchsorted(timeline.lines, line))
+            at = bisect_left(timeline.lines, line)  # numpy would give up the GIL, and wait for it
             changes.updates += self._what_is_due(clock, timeline, slice(taken, at + 1), quiet=quiet)
             self.incidents.now, taken = float(clock[at]), at + 1
             changes.updates += filter(None, self._consider(list(of_line), quiet=quiet))
@@ -116,7 +129,11 @@ class Alerter:
         self, clock: np.ndarray, timeline: Timeline, rows: slice, *, quiet: bool
     ) -> Iterator[IncidentUpdate]:
         """Each at the first record that finds it due, wherever the input was cut."""
-        while not quiet and (is_due := clock[rows] >= self.incidents.due_at).any():
+        while (
+            not quiet
+            and self.incidents.due_at < math.inf
+            and (is_due := clock[rows] >= self.incidents.due_at).any()
+        ):
             at = rows.start + is_due.argmax()
             self.incidents.now, time = float(clock[at]), float(timeline.times[at])
             yield from self.incidents.tell_what_is_due(None if math.isnan(time) else time)
@@ -145,9 +162,11 @@ class Alerter:
             if one.alert.entity and self._group and not (update and update.muted):
                 self.cases.note(hit_of(one), now, was_told=bool(update and not update.held))
 
-    def _count_arrivals(self, arrivals: deque[tuple[int, str, int]], up_to_line: float) -> None:
-        while arrivals and arrivals[0][0] <= up_to_line:
-            self.cases.rates.arrive(*arrivals.popleft()[1:])
+    def _count_arrivals(self, arrivals: list[_Arrivals], up_to_line: float) -> None:
+        for one in arrivals:
+            if (due := bisect_right(one.lines, up_to_line)) > one.counted:
+                self.cases.rates.arrive(one.population, one.day, due - one.counted)
+                one.counted = due
 
     def _is_muted(self, hit: Hit) -> bool:
         return self.incidents.is_muted(alert_of_hit(hit), hit.fields)
@@ -164,11 +183,11 @@ class Alerter:
         }
 
 
-def _arrivals(hits: Sequence[Hits], timeline: Timeline, clock: np.ndarray) -> Iterator[tuple[int, str, int]]:
-    """The line, population and day of each host that is first seen in a day."""
+def _arrivals(hits: Sequence[Hits], timeline: Timeline, clock: np.ndarray) -> Iterator[_Arrivals]:
     for population, lines in (pair for one in hits for pair in one.arrivals.items()):
         days = (clock[np.searchsorted(timeline.lines, lines)] // DAY_S).astype(np.int64)
-        yield from zip(lines.tolist(), repeat(population), days.tolist())
+        for day in np.unique(days).tolist():
+            yield _Arrivals(population, day, lines[days == day].tolist())
 
 
 def _offer_case(leaders: Leaders, host: str, weight: float, tell: Callable[[], Alert]) -> None:

@@ -8,7 +8,7 @@ be unrelated, and count for less: most where they would be different stages of o
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -144,6 +144,16 @@ def total_of(channels: list[Channel]) -> tuple[float, list[Channel]]:
         counted.append(channel)
         stages |= channel.stages
     return total, counted
+
+
+def may_count(added: Iterable[Entry], entries: Collection[Entry], now: float) -> bool:
+    """False only if the new entries' channels cannot be notable. It spares weighing a whole case."""
+    peers = {entry.hit.peer for entry in added}
+    for _ in range(2):  # from an address to its names, and on to their other addresses
+        near = [one.hit for one in entries if one.hit.peer in peers or one.hit.address in peers]
+        peers |= {name for hit in near for name in (hit.peer, hit.address) if name}
+    weights = [entry.weight_at(now) for entry in entries if entry.hit.peer in peers]
+    return sum(weights) + (sum(weights) - max(weights, default=0)) > _NOTABLE
 
 
 def _by_peer(entries: list[Entry]) -> Iterable[list[Entry]]:

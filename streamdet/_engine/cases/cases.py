@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from streamdet._api.alert import Alert
-from streamdet._engine.cases.case import DAY_S, Case, Channel, Entry, channels_of, total_of
+from streamdet._engine.cases.case import DAY_S, Case, Channel, Entry, channels_of, may_count, total_of
 from streamdet._engine.cases.excuses import Excuses
 from streamdet._engine.cases.profiles import MAX_CHANGE, Profiles, profile_of
 from streamdet._engine.cases.rates import Rates, key_of, recent
@@ -32,7 +32,10 @@ _A_FEW_PEERS = 4  # a sign that a host shows with more is ever less of a surpris
 
 class Cases:
     def __init__(
-        self, bar: float, profiles: Profiles, on_weighed: Callable[[str, float, Callable[[], Alert]], None]
+        self,
+        bar: float,
+        profiles: Profiles,
+        on_weighed: Callable[[str, float, Callable[[], Alert]], None] | None,
     ) -> None:
         """`on_weighed` is told each case's new weight, whether or not it reaches the bar."""
         self.rates, self.profiles = Rates(), profiles
@@ -70,6 +73,8 @@ class Cases:
         added, hit = [self.note(hit, now) for hit in hits], hits[0]
         if (case := self._cases.get(hit.actor)) is None:
             return None
+        if not self._on_weighed and not may_count(added, case.entries.values(), now):
+            return None
         entries = self._unexcused(case)
         weight, channels = total_of(channels_of(entries, now))
         if weight >= self._bar - MAX_CHANGE:
@@ -85,7 +90,8 @@ class Cases:
         if untold >= self._bar - MAX_CHANGE:
             opinion = self.profiles.opinion(counted[0])
             untold, weight, ranks = untold + opinion.change, weight + opinion.change, ranks | opinion.ranks
-        self._on_weighed(hit.actor, weight, lambda: alert_of(hit, weight, channels, 1, ranks))
+        if self._on_weighed:
+            self._on_weighed(hit.actor, weight, lambda: alert_of(hit, weight, channels, 1, ranks))
         if untold < self._bar:
             return None
         if now - case.found_at > DAY_S:

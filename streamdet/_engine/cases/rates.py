@@ -34,8 +34,8 @@ class Rates:
         self._present = defaultdict[str, Counter[int]](Counter)
         self._shown: OrderedDict[str, _Shown] = OrderedDict()
 
-    def arrive(self, population: str, day: int) -> None:
-        self._present[population][day] += 1
+    def arrive(self, population: str, day: int, hosts: int = 1) -> None:
+        self._present[population][day] += hosts
 
     def forget(self, today: int) -> None:
         for by_day in self._present.values():

@@ -17,10 +17,11 @@ from streamdet._engine.features.actors import Actors
 from streamdet._engine.features.sides import Sides
 from streamdet._text.suggest import suggest
 from streamdet.counting._counters import Count
-from streamdet.counting._keys import Text, as_bytes, joint, numbers, text_keys
+from streamdet.counting._keys import Text, as_bytes, filled, joint, numbers, text_keys
 
 _Result = TypeVar("_Result")
 
+_MANY_RECORDS = 1024
 _EMPTY = pl.Series([""])
 COMMON_FIELDS = frozenset(
     """time entity src dst src_port dst_port proto duration bytes_out bytes_in packets failed src_local
@@ -59,6 +60,8 @@ class BatchRecords:
         columns.pop("label", None)  # no feature may see it
         self._columns = columns
         self._texts: dict[str, pl.Series] = {}
+        self._distincts: dict[str, tuple[pl.Series, np.ndarray]] = {}
+        self._keyed: list[tuple[pl.Series, np.ndarray]] = []
         self._bytes: dict[str, Text] = {}
         self._keys: dict[str, np.ndarray] = {}
         self._numbers: dict[tuple[str, float], np.ndarray] = {}
@@ -84,8 +87,8 @@ class BatchRecords:
     def text(self, name: str) -> pl.Series:
         if name not in self._texts:
             column = self._column(name)
-            text = _EMPTY.new_from_index(0, len(self)) if column is None else column.cast(pl.String)
-            self._texts[name] = text.fill_null("") if text.has_nulls() else text
+            text = _EMPTY.new_from_index(0, len(self)) if column is None else column
+            self._texts[name] = filled(text)
         return self._texts[name]
 
     def number(self, name: str, missing: float = 0.0) -> np.ndarray:
@@ -99,7 +102,8 @@ class BatchRecords:
 
     def matches(self, name: str, pattern: str) -> np.ndarray:
         if (name, pattern) not in self._matches:
-            self._matches[name, pattern] = self.text(name).str.contains(pattern).to_numpy()
+            distinct, places = self._distinct(name)
+            self._matches[name, pattern] = distinct.str.contains(pattern).to_numpy()[places]
         return self._matches[name, pattern].copy()
 
     def key(self, *parts: str | pl.Series | np.ndarray) -> np.ndarray:
@@ -158,6 +162,16 @@ class BatchRecords:
             raise LookupError(f'there is no field "{name}"; list a column of the log in `fields`. {hint}')
         return self._columns.get(name)
 
+    def _distinct(self, name: str) -> tuple[pl.Series, np.ndarray | slice]:
+        """A column's values, each once if that is worth finding out, and each record's place among them."""
+        if len(self) < _MANY_RECORDS:
+            return self.text(name), slice(None)
+        if name not in self._distincts:
+            values = pl.Categories.random()
+            places = self.text(name).cast(pl.Categorical(values))
+            self._distincts[name] = values.to_series(), places.to_physical().to_numpy()
+        return self._distincts[name]
+
     def _as_bytes(self, name: str) -> Text:
         if name not in self._bytes:
             column = self._column(name)
@@ -174,7 +188,11 @@ class BatchRecords:
             return self._key(name)
         if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
             return column.astype(np.int64, copy=False)
-        return text_keys(pl.Series(column))
+        if (keys := next((keys for known, keys in self._keyed if known is column), None)) is None:
+            keys = text_keys(pl.Series(column))
+            if isinstance(column, pl.Series):
+                self._keyed.append((column, keys))
+        return keys
 
     def _whole(self, column: Any) -> Any:
         if len(column) != len(self):

@@ -53,7 +53,7 @@ class SignReader(Saved):
         # Among the Internet's visitors, anything that inside hosts do would look rare.
         inside = records.from_inside if "dst" in batch.fields.columns else np.ones(len(batch), bool)
         populations = f"{batch.kind} outside", batch.kind
-        days = (records.clock // _DAY_S).astype(np.int64)
+        days = np.floor(records.clock / _DAY_S).astype(np.int64)
         arrives = self._present.first(records, joint(records.entities, days))
         hits = []
         for sign, count in measured:
@@ -87,9 +87,11 @@ class SignReader(Saved):
         keys, values = joint(own, records.key(peers)[at]), count.value[at].astype(np.float64)
         crowds = np.zeros(len(keys))
         _sift(self._told.rows, self._peers.rows, keys, own, records.clock[at], values, crowds)
-        for place, crowd in zip(at[crowds > 0].tolist(), crowds[crowds > 0].tolist(), strict=True):
+        at, crowds = at[crowds > 0], crowds[crowds > 0]
+        figures = zip(*(column.tolist() for column in amounts(count, at)), strict=True) if len(at) else ()
+        for place, crowd, figure in zip(at.tolist(), crowds.tolist(), figures, strict=True):
             if host := _name(hosts, place):
-                yield place, {"host": host, "peer": _name(peers, place), "peers": crowd}
+                yield place, {"figure": figure, "host": host, "peer": _name(peers, place), "peers": crowd}
 
     def _hit(
         self,
@@ -99,11 +101,12 @@ class SignReader(Saved):
         records: BatchRecords,
         place: int,
         words_of: Words,
+        figure: tuple[float, float, bool],
         **known: Any,
     ) -> Hit:
         fields = batch.fields.row(place, named=True)
         fields.pop("label", None)
-        amount, span_s, is_rough = (column[0] for column in amounts(count, np.array([place])))
+        amount, span_s, is_rough = figure
         words = words_of(batch, place, records.notes) | {"value": amount, "peer": known["peer"] or None}
         if known["host"] != fields.get("entity"):
             words["who"] = known["host"]

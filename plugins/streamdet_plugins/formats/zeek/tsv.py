@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import streamdet
@@ -78,12 +79,16 @@ class _Header:
             return lines
         return Lines(lines.text.str.replace_all(_LABEL_GAP, self.separator, literal=True), lines.numbers)
 
-    def text(self, cells: pl.Series) -> pl.Series:
+    def text(self, cells: pl.Series, *, has_escapes: bool) -> pl.Series:
         """A column of strings, without markers and escapes."""
         if len(cells) <= _FEW:
             return map_cells(cells, self._string)
-        marked = cells.is_in([self.unset, self.empty]) | cells.str.contains("\\", literal=True)
-        return map_cells(cells, self._string, marked)
+        marked = cells == self.empty
+        if has_escapes:
+            marked |= cells.str.contains("\\", literal=True)
+        is_unset = (cells == self.unset).fill_null(False)
+        cells = map_cells(cells, self._string, marked)
+        return cells.set(is_unset, None) if is_unset.any() else cells
 
     def as_in_json(self, cells: pl.Series, type_: str) -> pl.Series:
         """Truth, fractions and sets, spelled as they are when Zeek writes JSON."""
@@ -148,15 +153,15 @@ class ZeekTsv(streamdet.Format):
     def parse(self, text: str, first_line: int) -> streamdet.Parsed:
         parsed = streamdet.Parsed()
         lines = Lines.split(text, first_line)
-        start = 0
+        start, has_escapes = 0, "\\" in text
         for index, _, directive in lines.each(lines.matching("^#")) if "#" in text else ():
-            self._read_rows(lines[start:index], parsed)
+            self._read_rows(lines[start:index], parsed, has_escapes=has_escapes)
             header = self._header.after(directive)
             if header != self._header:
                 self._header, self._maker = header, None
             parsed.skipped += 1
             start = index + 1
-        self._read_rows(lines[start:] if start else lines, parsed)
+        self._read_rows(lines[start:] if start else lines, parsed, has_escapes=has_escapes)
         return parsed
 
     def state(self) -> dict[str, Any]:
@@ -170,7 +175,7 @@ class ZeekTsv(streamdet.Format):
     def _named(self) -> list[str | None]:
         return [self.roles.entity, self.roles.time, self.roles.label, *self.roles.ignore]
 
-    def _read_rows(self, lines: Lines, parsed: streamdet.Parsed) -> None:
+    def _read_rows(self, lines: Lines, parsed: streamdet.Parsed, *, has_escapes: bool) -> None:
         if len(lines) and not self._header.names:
             lines = self._await_header(lines, parsed)
         if not len(lines):
@@ -180,7 +185,8 @@ class ZeekTsv(streamdet.Format):
         lines = header.split_labels(lines)
         places = {name: at for at, name in reversed(list(enumerate(header.names)))}
         wanted = {name: places[name] for name in maker.columns if name in places}
-        cells, fits = lines.fitting_cells(header.separator, len(header.names), wanted)
+        numbers = maker.number_columns if header.unset == "-" else ()
+        cells, fits = lines.fitting_cells(header.separator, len(header.names), wanted, numbers)
         for _, number, line in lines.each(~fits):
             found = line.count(header.separator) + 1
             if found > len(header.names) == _MAX_COLUMNS:
@@ -194,7 +200,9 @@ class ZeekTsv(streamdet.Format):
             cells[name] = header.as_in_json(cells[name], type_)
         if header.unset != "-":
             cells = {name: column.set(column == header.unset, None) for name, column in cells.items()}
-        maker.add(parsed, lines, cells, lines.reader(header.record), text=header.text)
+        maker.add(
+            parsed, lines, cells, lines.reader(header.record), partial(header.text, has_escapes=has_escapes)
+        )
 
     def _await_header(self, lines: Lines, parsed: streamdet.Parsed) -> Lines:
         """Rejects lines up to the first that is a stock conn row, and returns the rest."""
