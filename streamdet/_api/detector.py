@@ -45,6 +45,9 @@ class Detector(Component):
     """A calibrated score that already sums up the history of a source, destination and port, as a beacon's
     does. It is not summed over time again, and alerts once for as long as the behaviour recurs."""
 
+    changes_rows: ClassVar[bool] = True
+    """`score` may write to its argument, and so gets a copy. False saves that."""
+
     def __init__(self, options: Any = None, *, features: Sequence[Feature] = (), seed: int = 0) -> None:
         super().__init__(options)
         self.features = tuple(features)

@@ -43,13 +43,18 @@ class Tally(Saved):
         self._memory_s = parse_duration(memory)
         self._sums, self._bursts = Table(slots, 1), Table(max(slots // 4, 4), 6)
 
-    def add(self, records: _Records, key: np.ndarray, amount: Any = 1.0) -> Count:
-        """Each record's sum, its own amount included. An amount that is true counts 1."""
+    def add(self, records: _Records, key: np.ndarray, amount: Any = 1.0, among: Any = True) -> Count:
+        """Each record's sum, its own amount included. An amount that is true counts 1.
+
+        Records that are not `among` those to count add nothing, get zero, and cost no look-up.
+        """
         from streamdet.counting._kernels import add_up
 
         amounts, out = _column(records, amount, np.float64), np.zeros((3, len(records.clock)))
         amounts[~np.isfinite(amounts)] = 0
-        if self._sums.is_used or amounts.any():
+        if among is not True:
+            amounts[~_column(records, among, np.bool_)] = np.nan
+        if self._sums.is_used or (np.abs(amounts) > 0).any():
             keys, clocks = (
                 _keys(records, key),
                 (records.clock, getattr(records, "burst_clock", records.clock)),

@@ -23,9 +23,11 @@ def add_up(
     memory_s: float,
     out: np.ndarray,
 ) -> None:
-    """Writes each row's fading sum, and its burst's total and length."""
+    """Writes each row's fading sum, and its burst's total and length. It passes over NaN."""
     for row in range(len(keys)):
         now, amount = clock[row], amounts[row]
+        if math.isnan(amount):
+            continue
         slot = 0 if amount > 0 else find(table, keys[row])
         if slot < 0:  # a key with nothing to count takes no slot
             continue

@@ -12,6 +12,7 @@ class HalfSpaceTrees(streamdet.OnlineDetector):
     """Half-space trees, as in river. Finds rows in thinly populated regions; levels off far outside them."""
 
     name = "hst"
+    changes_rows = False
 
     class Options(RiverOptions):
         n_trees: int = Field(10, ge=1)

@@ -12,6 +12,7 @@ class OneClassSVMEnsemble(streamdet.Detector):
     """The rank-fused leave-l-out one-class SVMs. Finds rows far from anything in the window."""
 
     name = "ocsvm"
+    changes_rows = False
 
     class Options(streamdet.Options):
         leave_out: int | Literal["auto"] = Field("auto", description="Features that each SVM goes without")

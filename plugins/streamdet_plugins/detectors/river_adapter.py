@@ -31,7 +31,7 @@ class UnitRange:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         width = np.where(self._high > self._low, (self._high - self._low).clip(1e-12), 1)
-        return np.asarray((rows.take(self._columns, axis=1) - self._low) / width, np.float32)
+        return np.asarray((rows[:, self._columns] - self._low) / width, np.float32)
 
 
 def even_sample(rows: np.ndarray, most: int) -> np.ndarray:

@@ -20,6 +20,7 @@ class Scan(streamdet.Detector):
     """
 
     name = "scan"
+    changes_rows = False
     calibrated = True
 
     class Options(streamdet.Options):

@@ -9,6 +9,7 @@ class Tail(streamdet.Detector):
     """The largest few deviations from the usual. Finds extremes; misses odd mixes of ordinary values."""
 
     name = "tail"
+    changes_rows = False
 
     class Options(streamdet.Options):
         features: int = Field(3, ge=1, description="How many of the largest deviations are combined")

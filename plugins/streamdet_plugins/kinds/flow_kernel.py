@@ -56,10 +56,10 @@ _HOST_SOURCES, _HOST_FLOWS = _columns(2)
 
 def count(tables: tuple[np.ndarray, ...], flows: tuple[np.ndarray, ...]) -> dict[str, streamdet.Count]:
     size = len(flows[0])
-    out, exact = np.empty((size, len(_RESULTS)), np.float32), np.zeros((_EXACT, 2, size))
+    out, exact = np.empty((size, len(_RESULTS)), np.float32), np.zeros((size, _EXACT, 2))
     _count(tables, flows, out, exact)
     return {
-        name: streamdet.Count(values, memory_s, *(exact[at] if at < _EXACT else ()))
+        name: streamdet.Count(values, memory_s, *(exact[:, at].T if at < _EXACT else ()))
         for at, ((name, memory_s), values) in enumerate(zip(_RESULTS.items(), out.T, strict=True))
     }
 
@@ -171,7 +171,7 @@ def _count(tables: Any, flows: Any, out: np.ndarray, exact: np.ndarray) -> None:
             # A flow that adds nothing is told by the fading count, which saves a look. Not so a scan's retry.
             if amount > 0 or (failure and result in (_DEAD_ENDS, _DEAD_HOSTS_ON_PORT, _CLOSED_PORTS_ON_HOST)):
                 total, span_s = add_to_burst(bursts, mix(key, result), now, amount, out[row, result])
-                exact[result, 0, row], exact[result, 1, row] = total, span_s
+                exact[row, result, 0], exact[row, result, 1] = total, span_s
 
         # Misses are remembered for hours, but they cast no suspicion on a source that has stopped missing.
         sources[source, _SRC_FAILED_AT] = now if failure > 0 else sources[source, _SRC_FAILED_AT]

@@ -181,7 +181,12 @@ class BatchRecords:
     def _key(self, part: str | pl.Series | np.ndarray) -> np.ndarray:
         if isinstance(part, str):
             if part not in self._keys:
-                self._keys[part] = self._as_bytes(part).keys()
+                column = self._column(part)
+                if column is not None and column.dtype == pl.Int32:  # a port need not be spelled out
+                    ports = self.number(part, -1).astype(np.int64)
+                    self._keys[part] = joint(ports, ports)
+                else:
+                    self._keys[part] = self._as_bytes(part).keys()
             return self._keys[part]
         column = self._whole(part)
         if name := next((name for name, text in self._texts.items() if text is column), None):

@@ -78,7 +78,9 @@ class FittedDetector:
     def _score(self, rows: np.ndarray) -> np.ndarray:
         try:
             # A copy, as one detector that scales in place must not spoil the rows for the rest.
-            scores = np.asarray(self.model.score(rows.copy()), dtype=np.float64)
+            scores = np.asarray(
+                self.model.score(rows.copy() if self.model.changes_rows else rows), np.float64
+            )
             if scores.shape != (len(rows),):
                 raise ValueError(f"it returned shape {scores.shape} for {len(rows)} rows")
             if not np.isfinite(scores).all():

@@ -1,5 +1,7 @@
 """Columns of text and of numbers, from where their cells lie in a run of bytes."""
 
+from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import nanoarrow
@@ -14,6 +16,8 @@ ABSENT = -1
 _ZERO, _POINT, _DASH = b"0.-"
 _EXACT = 2**53  # below it, dividing by a power of ten rounds as reading the text does
 _MAX_CHARACTERS = 18
+_OTHER = -1.0
+_BLOCK_ROWS = 64
 
 
 class LineBytes(NamedTuple):
@@ -36,22 +40,25 @@ class LineBytes(NamedTuple):
         return _strings(self.data, np.append(self.spans, len(self.data)), None).gather_every(2)
 
 
-def text_column(data: np.ndarray, spans: np.ndarray) -> pl.Series:
-    """`spans` has each cell's start and end. The text is copied, so that a column keeps no lines alive."""
-    offsets = np.zeros(len(spans) + 1, np.int64)
-    np.cumsum(spans[:, 1] - spans[:, 0], out=offsets[1:])
+def columns_of(data: np.ndarray, spans: np.ndarray, is_number: Sequence[bool]) -> list[pl.Series]:
+    """`spans` has the start and end of each column's cells. They are copied, so as to keep no lines alive.
+
+    A number's column is Float64 if each cell is absent, `-` or plain digits with at most one point.
+    """
+    size, are_numbers = spans.shape[1], np.array(is_number, np.bool_)
+    values = np.empty((len(spans), size))
+    _read_numbers(data, spans, are_numbers, values)
+    texts = spans[~are_numbers]
+    offsets = np.zeros(len(texts) * size + 1, np.int64)
+    np.cumsum(texts[:, :, 1] - texts[:, :, 0], out=offsets[1:])
     packed = np.empty(offsets[-1], np.uint8)
-    _pack(data, spans, packed)
-    is_known = spans[:, 0] != ABSENT
-    return _strings(packed, offsets, None if is_known.all() else np.packbits(is_known, bitorder="little"))
-
-
-def number_column(data: np.ndarray, spans: np.ndarray) -> pl.Series:
-    """Float64 if each cell is absent, `-` or plain digits with at most one point. Otherwise text."""
-    values = np.empty(len(spans))
-    if not _read_numbers(data, spans, values):
-        return text_column(data, spans)
-    return pl.Series(values, nan_to_null=True)
+    _pack(data, texts, offsets, packed)
+    joined = _strings(packed, offsets, np.packbits(texts[:, :, 0] != ABSENT, bitorder="little"))
+    starts = count(0, size)
+    return [
+        pl.Series(own, nan_to_null=True) if is_read else joined.slice(next(starts), size)
+        for own, is_read in zip(values, are_numbers.tolist(), strict=True)
+    ]
 
 
 def _strings(data: np.ndarray, offsets: np.ndarray, validity: np.ndarray | None) -> pl.Series:
@@ -59,33 +66,45 @@ def _strings(data: np.ndarray, offsets: np.ndarray, validity: np.ndarray | None)
     return pl.Series(nanoarrow.c_array_from_buffers(nanoarrow.large_string(), len(offsets) - 1, buffers))
 
 
-@kernel
-def _pack(data: np.ndarray, spans: np.ndarray, packed: np.ndarray) -> None:
-    to = np.uint64(0)
-    for row in range(len(spans)):
-        for at in range(spans[row, 0], spans[row, 1]):
-            packed[to] = data[np.uint64(at)]
-            to += np.uint64(1)
+# Both go through all columns of a few rows at a time, while those lines are in the processor's cache.
 
 
 @kernel
-def _read_numbers(data: np.ndarray, spans: np.ndarray, values: np.ndarray) -> bool:
-    for row in range(len(spans)):
-        start, end = spans[row, 0], spans[row, 1]
-        if start == end or (end - start == 1 and data[start] == _DASH):
-            values[row] = np.nan
-            continue
-        digits, divisor, has_point = 0, 1.0, False
-        for at in range(start, end):
-            byte = data[np.uint64(at)]
-            if _ZERO <= byte <= _ZERO + 9:
-                digits = 10 * digits + byte - _ZERO
-                divisor *= 10.0 if has_point else 1.0
-            elif byte == _POINT and not has_point and at > start:
-                has_point = True
-            else:
-                return False
-        if end - start > _MAX_CHARACTERS or digits >= _EXACT:
-            return False
-        values[row] = digits / divisor
-    return True
+def _pack(data: np.ndarray, spans: np.ndarray, offsets: np.ndarray, packed: np.ndarray) -> None:
+    size = spans.shape[1]
+    for first in range(0, size, _BLOCK_ROWS):
+        for column in range(len(spans)):
+            to = np.uint64(offsets[column * size + first])
+            for row in range(first, min(first + _BLOCK_ROWS, size)):
+                at = spans[column, row, 0]
+                while at < spans[column, row, 1]:
+                    packed[to] = data[np.uint64(at)]
+                    at, to = at + 1, to + np.uint64(1)
+
+
+@kernel
+def _read_numbers(data: np.ndarray, spans: np.ndarray, is_number: np.ndarray, values: np.ndarray) -> None:
+    """Clears `is_number` for a column with any other cell."""
+    size = spans.shape[1]
+    for first in range(0, size, _BLOCK_ROWS):
+        for column in range(len(spans)):
+            for row in range(first, min(first + _BLOCK_ROWS, size) * is_number[column]):
+                values[column, row] = value = _number(data, spans[column, row, 0], spans[column, row, 1])
+                is_number[column] &= value != _OTHER
+
+
+@kernel
+def _number(data: np.ndarray, start: int, end: int) -> float:
+    if start == end or (end - start == 1 and data[start] == _DASH):
+        return np.nan
+    digits, divisor, has_point = 0, 1.0, False
+    for at in range(start, end):
+        byte = data[np.uint64(at)]
+        if _ZERO <= byte <= _ZERO + 9:
+            digits = 10 * digits + byte - _ZERO
+            divisor *= 10.0 if has_point else 1.0
+        elif byte == _POINT and not has_point and at > start:
+            has_point = True
+        else:
+            return _OTHER
+    return _OTHER if end - start > _MAX_CHARACTERS or digits >= _EXACT else digits / divisor

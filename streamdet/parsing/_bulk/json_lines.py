@@ -6,12 +6,13 @@ Any other line is left to the caller, which alone decides what it means.
 
 from collections.abc import Mapping
 from enum import IntEnum
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from streamdet.counting._slots import kernel
-from streamdet.parsing._bulk.columns import ABSENT, LineBytes, number_column, text_column
+from streamdet.parsing._bulk.columns import ABSENT, LineBytes, columns_of
 from streamdet.parsing._json_objects import FIRST, Path
 
 
@@ -77,11 +78,9 @@ class JsonScanner:
         _scan(data, lines.spans, tree, stack, spans, is_used, is_plain)
         if not is_plain.all():
             spans[:, ~is_plain], numeric = ABSENT, set()
-        used = {path: own for path, own, is_in in zip(self._paths, spans, is_used, strict=True) if is_in}
-        columns = {
-            path: (number_column if path in numeric else text_column)(data, used[path]) for path in used
-        }
-        return columns, is_plain
+        paths = list(compress(self._paths, is_used))
+        columns = columns_of(data, spans[is_used], [path in numeric for path in paths])
+        return dict(zip(paths, columns, strict=True)), is_plain
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from streamdet.counting._slots import kernel
-from streamdet.parsing._bulk.columns import ABSENT, LineBytes, number_column, text_column
+from streamdet.parsing._bulk.columns import ABSENT, LineBytes, columns_of
 
 
 def cut(
@@ -14,15 +14,10 @@ def cut(
 ) -> tuple[dict[str, pl.Series], np.ndarray]:
     """As `Lines.cells`. Lines of another width have no cells."""
     data, size = lines.data, len(lines.spans)
-    places = np.array(sorted(set(wanted.values())), np.int64)
+    places = np.array(list(wanted.values()), np.int64)
     spans, fits = np.empty((len(places), size, 2), np.int32), np.empty(size, np.bool_)
     _cut(data, lines.spans, ord(separator), np.empty(width + 1, np.int64), places, spans, fits)
-    by_place = dict(zip(places.tolist(), spans, strict=True))
-    cells = {
-        name: (number_column if name in numbers else text_column)(data, by_place[place])
-        for name, place in wanted.items()
-    }
-    return cells, fits
+    return dict(zip(wanted, columns_of(data, spans, [name in numbers for name in wanted]), strict=True)), fits
 
 
 @kernel

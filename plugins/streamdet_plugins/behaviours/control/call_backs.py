@@ -35,13 +35,13 @@ class CallBack(streamdet.Sign):
         # From a low port it is FTP's data, or a flow whose start was missed and whose ends are swapped.
         is_call &= records.number("src_port") >= _FIRST_USER_PORT
         pair = np.where(is_visit, records.key("src", "dst"), records.key("dst", "src"))
-        visits = self.visits.add(records, pair, is_visit).value
+        visits = self.visits.add(records, pair, is_visit, is_visit | is_call).value
         service = records.key("dst", "dst_port")
         is_first = self.called.first(records, records.key("src", service), is_call)
         is_new_port = self.used.first(records, records.key("src", "dst_port"), is_call)
         records.note(
-            others_calling=self.callers.add(records, service, is_first).value,
-            own_ports=self.ports.add(records, records.key("src"), is_new_port).value,
+            others_calling=self.callers.add(records, service, is_first, is_call).value,
+            own_ports=self.ports.add(records, records.key("src"), is_new_port, is_call).value,
         )
         is_used = (records.number("duration") >= _LEAST_S) | (got >= _LEAST_BYTES)
         return np.asarray(is_call & is_used & (visits > 1 / np.e))

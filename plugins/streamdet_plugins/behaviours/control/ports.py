@@ -45,7 +45,7 @@ class UncommonPort(ChannelSign):
         port, is_on = records.number("dst_port"), records.tracked(Channels).is_on
         is_uncommon = is_on & (port > 0) & ~np.isin(port.astype(np.int64), COMMON_PORTS) & ~records.to_inside
         is_new = self.called.first(records, records.key("src", "dst_port"), is_uncommon)
-        records.note(ports=self.ports.add(records, records.key("src"), is_new).value)
+        records.note(ports=self.ports.add(records, records.key("src"), is_new, is_uncommon).value)
         return np.asarray(is_uncommon & is_in_use(records))
 
     def alone_prior(self, record: Mapping[str, Any]) -> float:
@@ -94,10 +94,10 @@ class UnknownProtocol(ChannelSign):
         is_unknown |= (service == "failed").to_numpy()  # EVE's
         # A capture without payloads has no protocols at all.
         is_known = on_web_port & ~service.is_in(("", "failed")).to_numpy()
-        known = self.recognised.add(records, records.key("src"), is_known)
+        known = self.recognised.add(records, records.key("src"), is_known, on_web_port)
         # A sensor that drops packets misses some handshakes with a peer, but not all.
         with_peer = records.key("src", records.tracked(Channels).peer.key)
-        is_unknown &= self.recognised_with_peer.add(records, with_peer, is_known).value == 0
+        is_unknown &= self.recognised_with_peer.add(records, with_peer, is_known, on_web_port).value == 0
         is_tcp = (records.text("proto") == "tcp").to_numpy()
         return np.asarray(on_web_port & is_tcp & is_unknown & (known.value >= 1) & is_in_use(records))
 

@@ -32,7 +32,7 @@ class SessionAfterTries(streamdet.Sign):
         size, wanted = records.number("bytes_out") + received, wanted & (received > 0)
         wanted &= records.number("failed") == 0
         service = records.key("src", "dst", port.astype(np.int64))
-        tries = self.tries.add(records, service, wanted & (size < _TRY_BYTES))
+        tries = self.tries.add(records, service, size < _TRY_BYTES, wanted)
         records.note(is_intruding=~records.from_inside)
         return tries.where(self.sessions.first(records, service, wanted & (size > _SESSION_BYTES)))
 
@@ -58,8 +58,10 @@ class ShortTries(streamdet.Sign):
         wanted &= ~is_ssh | (sent + got > _KEY_EXCHANGE_BYTES)
         service = records.key("src", "dst", "dst_port")
         is_cut_short = wanted & is_ssh & (records.number("packets", np.inf) < _PACKETS_TO_RUN_A_COMMAND)
-        tries = self.tries.add(records, service, wanted)
-        records.note(ran_nothing=2 * self.cut_short.add(records, service, is_cut_short).value > tries.value)
+        tries = self.tries.add(records, service, among=wanted)
+        records.note(
+            ran_nothing=2 * self.cut_short.add(records, service, is_cut_short, wanted).value > tries.value
+        )
         return tries.where(wanted)
 
     def prior_of(self, record: Mapping[str, Any]) -> float:

@@ -106,7 +106,7 @@ class FloodOnTarget(streamdet.Sign):
         flows = records.tracked(FlowCounts)
         target = records.key("dst", flows.service)
         is_empty = ((flows.failed > 0) | (records.number("bytes_in", np.inf) == 0)) & ~records.to_group
-        calls = self.calls.add(records, target, is_empty)
+        calls = self.calls.add(records, target, among=is_empty)
         if not (is_torrent := is_empty & (calls.value > _FLOOD_CALLS / 2)).any():
             return np.zeros(len(records))
         is_new = self.met.first(records, records.key("src", target), is_torrent)
