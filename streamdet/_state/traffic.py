@@ -56,14 +56,16 @@ def fold_old_readings(database: Database) -> None:
 
 
 def add_minutes(database: Database, run: int, minutes: Iterable[Step]) -> None:
-    for start, records, peak in minutes:
-        database.run(
-            """INSERT INTO minutes VALUES (:start, :peak, :records, :run, :records, :now)
-            ON CONFLICT DO UPDATE SET peak = max(peak, :peak), run = :run, written_at = :now,
-                records = max(records, :records + iif(run = :run, records_in_run, 0)),
-                records_in_run = :records + iif(run = :run, records_in_run, 0)""",
-            {"start": start, "peak": peak, "records": records, "run": run, "now": time.time()},
-        )
+    database.run(
+        """INSERT INTO minutes
+        SELECT json_extract(value, '$[0]'), json_extract(value, '$[2]'), json_extract(value, '$[1]'), :run,
+            json_extract(value, '$[1]'), :now
+        FROM json_each(:minutes) WHERE true
+        ON CONFLICT DO UPDATE SET peak = max(peak, excluded.peak), run = :run, written_at = :now,
+            records = max(records, excluded.records + iif(run = :run, records_in_run, 0)),
+            records_in_run = excluded.records + iif(run = :run, records_in_run, 0)""",
+        {"minutes": to_json(list(minutes)), "run": run, "now": time.time()},
+    )
 
 
 def minutes(database: Database, since: float | None = None, until: float | None = None) -> list[Step]:

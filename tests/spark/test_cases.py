@@ -74,7 +74,8 @@ def test_the_logs_of_a_micro_batch_are_merged_as_scan_merges_them(
     (folder := tmp_path / "logs").mkdir()
     for number, text in enumerate(files):
         (folder / f"{number}.log").write_text(text)
-    scanned = {one["id"]: one["summary"] for one in cli("scan", folder, "--plugin", plugin).rows}
+    rows = cli("scan", folder, "--plugin", plugin).rows
+    scanned = {one["id"]: one["summary"].replace(" (odd.example)", "") for one in rows}  # Spark names nothing
 
     alerts = Stages(job_of(shards=shards, plugin=plugin)).alerts(*files)
 
