@@ -95,6 +95,11 @@ class Engine:
             lane.save(self._store, out)
         return self._store.finish(out)
 
+    def alerts_checkpoint(self) -> Checkpoint:
+        """What has been told since a whole checkpoint was committed, to be stored on top of that."""
+        self._alerter.save_ahead(self._store, out := Checkpoint())
+        return out
+
     def restore(self, saved: Mapping[str, bytes]) -> None:
         """Before the first batch. Each kind resumes, and refits, when its next record comes."""
         self._store.open(saved)

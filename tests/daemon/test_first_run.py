@@ -5,15 +5,17 @@ from importlib.resources import files
 from streamdet._daemon.first_run import FirstRun
 
 LIST_KERNELS = """
-import sys
+import json, sys
 from streamdet._cli import run
+from streamdet._daemon.first_run.signatures import described, example
 from streamdet.methods._compiled import Kernel
 
 lines, call = {}, Kernel.__call__
 
 def note(self, *arguments):
-    types = ", ".join(repr(self.dispatcher.typeof_pyval(one)) for one in arguments)
-    lines[f"{self.__module__}:{self.__name__} ({types},)"] = None
+    signature, type_of = json.dumps(described(arguments), separators=(",", ":")), self.dispatcher.typeof_pyval
+    is_right = type_of(example(json.loads(signature))) == type_of(arguments)
+    lines[f"{self.__module__}:{self.__name__} {signature}" + " is read as other types" * (not is_right)] = None
     return call(self, *arguments)
 
 Kernel.__call__ = note
@@ -26,6 +28,7 @@ def test_the_list_has_the_kernels_that_a_scan_of_flows_calls(scan_log, tmp_path)
     command = [sys.executable, "-c", LIST_KERNELS, scan_log, tmp_path / "alerts.jsonl"]
     called = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     (tmp_path / "kernels.txt").write_text(called)
+    assert "other types" not in called
     listed = (files("streamdet._daemon.first_run") / "kernels.txt").read_text()
     assert set(listed.splitlines()) == set(called.splitlines()), f"copy {tmp_path / 'kernels.txt'} over it"
 

@@ -39,6 +39,18 @@ def features(run):
     return np.concatenate([scored.rows.matrix for scored_batch in run.scored for scored in scored_batch.runs])
 
 
+def test_records_that_are_read_again_raise_no_alert_that_was_stored_ahead_of_them():
+    engine, store = new_engine(), {}
+    before = next(at for at, flow in enumerate(FLOWS) if flow.time > START + 1.9 * HOUR)
+    replay(FLOWS[:before], engine)
+    save(engine, store)
+    (told,) = replay(FLOWS[before:CUT], engine).alerts
+    assert replay(FLOWS[before:CUT], restarted(store)).alerts
+    again = replay(FLOWS[before:CUT], restarted(store | engine.alerts_checkpoint().put))
+    assert not again.alerts
+    assert {one.incident for one in again.updates} == {told.id}
+
+
 @pytest.mark.parametrize("lost", [(), (3, 4, 20)], ids=["all stored", "some never stored"])
 def test_a_restart_goes_on_where_the_last_checkpoint_left_off(lost, monkeypatch):
     monkeypatch.setattr("streamdet._engine.checkpoint.store._MAX_DELTAS", 7)

@@ -62,6 +62,43 @@ def test_a_kill_between_sending_an_alert_and_noting_it_repeats_the_same_alert(da
     assert counts(state) == (len(ROWS) + SCAN_ROWS, len(ROWS) + SCAN_ROWS, 0)
 
 
+ALWAYS_BUSY = """
+import streamdet
+from streamdet._daemon.commit import committer
+
+record = committer.StateCommitter.record
+
+def record_with_no_commit_due(self, piece, outcome):
+    self._wait_s = 3600 if self._has_checkpoint else 0
+    record(self, piece, outcome)
+
+committer.StateCommitter.record = record_with_no_commit_due
+committer._BUSY_RECORDS, committer._HEARTBEAT_S = 1, 3600
+
+class Idle(streamdet.Detector):
+    name = "idle"
+"""
+
+
+def test_an_alert_that_was_stored_alone_is_kept_and_not_raised_again(daemon, cli, log, state):
+    (plugin := log.with_name("busy.py")).write_text(ALWAYS_BUSY)
+    arguments = ("watch", log, "--from-start", "--state", state, *QUICK)
+    first = daemon(*arguments, "--plugin", plugin)
+    saved(state, len(ROWS))
+    append(log, scan_from("10.9.0.1"))
+    alert = first.alerts_on("10.9.0.1")
+    first.end(signal.SIGKILL)
+    assert counts(state)[0] == len(ROWS)
+    assert [one["id"] for one in cli("incidents", "--json", "--state", state).rows] == [alert["id"]]
+
+    second = cli(*arguments, "--once")
+    assert {one["id"] for one in second.rows} <= {alert["id"]}  # its delivery may not have been noted
+    assert counts(state) == (len(ROWS) + SCAN_ROWS, len(ROWS) + SCAN_ROWS, 0)
+    (incident,) = cli("incidents", "--json", "--state", state).rows
+    assert incident["id"] == alert["id"]
+    assert SCAN_ROWS / 2 < incident["count"] <= SCAN_ROWS
+
+
 DIES_IN_A_COMMIT = """
 import os, signal
 import streamdet

@@ -44,7 +44,15 @@ class CheckpointPart:
             self._written = self._engine.checkpoint()
             checkpoints.save_blobs(database, self._written.put, self._written.delete)
 
-    def committed(self) -> None:
+    def write_alerts(self, database: Database) -> None:
+        self._written = self._engine.alerts_checkpoint()
+        checkpoints.save_blobs(database, self._written.put, self._written.delete)
+
+    def alerts_committed(self) -> None:
         if self._written:
             self._written.committed()
-        self._bookmarks, self._has_learned, self._written = {}, False, None
+        self._written = None
+
+    def committed(self) -> None:
+        self.alerts_committed()
+        self._bookmarks, self._has_learned = {}, False

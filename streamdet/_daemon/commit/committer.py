@@ -6,6 +6,9 @@ So an alert that anyone has seen is already stored. Between commits everything w
 the write lock free for `feedback` and `mute`. Whatever must agree after a crash is a `Part`: all parts are
 written in one transaction, between two pieces. While the disk takes nothing, scoring and alerts go on,
 and the directory stays as it was at the last commit.
+
+When a live stream is busy, a whole commit for each alert would let a queue build. The alert is then stored
+alone, with its incident, and all else waits for the next commit that is due.
 """
 
 from __future__ import annotations
@@ -14,7 +17,7 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.input.intake import Intake
@@ -31,6 +34,7 @@ log = logging.getLogger("streamdet")
 _COMMIT_EVERY_S = 1.0
 _LONGEST_WAIT_S = 10.0
 _WAIT_PER_COMMIT = 10  # so commits take at most about a tenth of the time
+_BUSY_RECORDS = 2000  # since the last commit; with fewer, a whole one is quick
 _REMINDER_S = 60.0
 _HEARTBEAT_S = 10.0
 _PRUNE_EVERY_S = 60.0
@@ -45,6 +49,15 @@ class Part(Protocol):
 
     def committed(self) -> None:
         """What was written is safe, and can be forgotten."""
+
+
+@runtime_checkable
+class AlertPart(Protocol):
+    """A `Part` that holds something of an alert, and can store that ahead of the rest."""
+
+    def write_alerts(self, database: Database) -> None: ...
+
+    def alerts_committed(self) -> None: ...
 
 
 class Committer:
@@ -77,7 +90,8 @@ class StateCommitter(Committer):
         self.parts: list[Part] = []
         self._config, self._command, self._sources = config, command, sources
         self._committed_at = self._pruned_at = -float("inf")
-        self._has_news = False
+        self._has_news = self._has_checkpoint = False
+        self._unsaved_records = 0
         self._wait_s = _COMMIT_EVERY_S
         self._remind_at: float | None = None
         """Set while commits are failing."""
@@ -117,7 +131,10 @@ class StateCommitter(Committer):
             self._has_news |= self._feedback.refresh_if_due()
         is_urgent = outcome and outcome.alerts and self._remind_at is None
         wait_s = self._wait_s if self._has_news else _HEARTBEAT_S
-        if is_urgent or time.monotonic() - self._committed_at >= wait_s:
+        self._unsaved_records += sum(map(len, piece.batches))
+        is_busy = self._has_checkpoint and self._unsaved_records >= _BUSY_RECORDS and not piece.backlog
+        is_due = time.monotonic() - self._committed_at >= wait_s
+        if is_due or (is_urgent and not (is_busy and self._intake.follows and self._commit_alerts())):
             self._try_to_commit()
 
     def commit(self) -> None:
@@ -160,6 +177,19 @@ class StateCommitter(Committer):
             max(_COMMIT_EVERY_S, _WAIT_PER_COMMIT * (self._committed_at - began)), _LONGEST_WAIT_S
         )
 
+    def _commit_alerts(self) -> bool:
+        parts = [part for part in self.parts if isinstance(part, AlertPart)]
+        try:
+            self.database.require_in_place()
+            with self.database.transaction():
+                for part in parts:
+                    part.write_alerts(self.database)
+        except OSError:
+            return False
+        for part in parts:
+            part.alerts_committed()
+        return True
+
     def _write(self, *, prune: bool) -> None:
         self.database.require_in_place()
         with self.database.transaction():
@@ -175,6 +205,8 @@ class StateCommitter(Committer):
                 )
         for part in self.parts:
             part.committed()
+        self._has_checkpoint |= self._unsaved_records > 0
+        self._unsaved_records = 0
 
 
 @contextmanager

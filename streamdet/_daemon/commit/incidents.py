@@ -39,7 +39,7 @@ class IncidentsPart:
         """Each with the remoteness of its record."""
         self._grown: dict[str, Alert] = {}
         self._involved: list[pl.DataFrame] = []
-        self._has_failed = False
+        self._has_updates = self._has_failed = False
 
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
         if outcome is None:
@@ -49,6 +49,7 @@ class IncidentsPart:
         self._updates += [
             (one, remoteness.get(one.line, OWN) if "leader" in one.example else OWN) for one in updates
         ]
+        self._has_updates |= bool(updates)
         self._grown |= outcome.grown
         involved = outcome.involved()
         if piece.batches and not piece.history:
@@ -61,7 +62,8 @@ class IncidentsPart:
         if self._has_failed:
             self._stay_bounded()
 
-    def write(self, database: Database) -> None:
+    def write_alerts(self, database: Database) -> None:
+        """Without the counts of records, which a replay would add again."""
         self._has_failed = True  # until `committed` says otherwise
         writer = IncidentWriter(database, self._run)
         for one, remoteness in self._updates:
@@ -75,6 +77,13 @@ class IncidentsPart:
                 held=one.held,
                 remoteness=remoteness,
             )
+
+    def alerts_committed(self) -> None:
+        self._updates, self._has_failed = [], False
+
+    def write(self, database: Database) -> None:
+        self.write_alerts(database)
+        writer = IncidentWriter(database, self._run)
         for incident, alert in self._grown.items():
             writer.grow(incident, alert)
         if self._involved:
@@ -89,12 +98,12 @@ class IncidentsPart:
                     _extend(activity, rows.tail(activity.take(len(rows))))
                     writer.save_activity(stored, activity, rows.select(pl.max("time")).item())
                     terms.add(database, stored, rows["dst"].unique(maintain_order=True).head(_MAX_PARTIES))
-        if self._keeps_followed and (self._updates or self._involved):
+        if self._keeps_followed and (self._has_updates or self._involved):
             database.set_fact(FOLLOWED, self._following.state())
 
     def committed(self) -> None:
         self._updates, self._grown, self._involved = [], {}, []
-        self._has_failed = False
+        self._has_updates = self._has_failed = False
 
     def _stay_bounded(self) -> None:
         """While the disk takes nothing, only the latest is kept for it."""

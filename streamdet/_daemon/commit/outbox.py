@@ -88,6 +88,8 @@ class Outbox:
     def committed(self) -> None:
         self._unwritten, self._to_remove = {}, []
 
+    write_alerts, alerts_committed = write, committed
+
     def _collect_settled(self) -> None:
         while self._settled:
             if self._unwritten.pop(number := self._settled.popleft(), None) is None:

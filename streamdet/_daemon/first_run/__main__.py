@@ -4,6 +4,7 @@ The list is what a scan of flows needs, in order, and a test keeps it true. A wr
 """
 
 import gc
+import json
 import os
 import sys
 import threading
@@ -21,12 +22,15 @@ def _leave_with_parent() -> None:
 
 def main(number: int, count: int) -> None:
     process.prepare()
+    from streamdet._daemon.first_run.signatures import example
+
     gc.disable()
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     for line in (files(__package__) / "kernels.txt").read_text().splitlines()[::-1][number::count]:
         name, _, signature = line.partition(" ")
         with suppress(Exception):
-            resolve_name(name).dispatcher.compile(signature)
+            dispatcher = resolve_name(name).dispatcher
+            dispatcher.compile(tuple(map(dispatcher.typeof_pyval, example(json.loads(signature)))))
     os._exit(0)
 
 

@@ -4,10 +4,12 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -59,6 +61,7 @@ class Alerter:
         on_weighed = partial(_offer_case, self.leaders) if settings.leaders else None
         self.cases = Cases(max(BAR, self._least.surprise), profiles, on_weighed)
         self._keepers: dict[str, EvidenceKeeper] = {}
+        self._saved_clock: dict[str, Any] | None = None
 
     def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         self.cases.set_verdicts(verdicts)
@@ -70,11 +73,19 @@ class Alerter:
         return self._keepers[kind]
 
     def save(self, store: Store, out: Checkpoint) -> None:
-        budget = self.budget and self.budget.state()
-        state = {"clock": self._clock.state(), "incidents": self.incidents.state(), "budget": budget}
-        store.save_json(out, "alarm", state)
+        self._save_incidents(store, out, clock := deepcopy(self._clock.state()))
+        out.notes.append(partial(setattr, self, "_saved_clock", clock))
         store.save(out, "clocks", self.senders)
         self.cases.save(store, out)
+
+    def save_ahead(self, store: Store, out: Checkpoint) -> None:
+        """Only the incidents and the budget. Findings that are made again after a crash are then no news."""
+        assert self._saved_clock is not None
+        self._save_incidents(store, out, self._saved_clock)
+
+    def _save_incidents(self, store: Store, out: Checkpoint, clock: dict[str, Any]) -> None:
+        budget = self.budget and self.budget.state()
+        store.save_json(out, "alarm", {"clock": clock, "incidents": self.incidents.state(), "budget": budget})
 
     def load(self, store: Store, switched_off: frozenset[str]) -> None:
         if state := store.load_json("alarm"):
