@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 from bench.throughput import live
@@ -19,17 +20,25 @@ RIVER = (sys.executable, "-m", "bench.river_baseline")
 PEER = (sys.executable, "-m", "bench.throughput.peers")
 USAGE = ("Wall", "CPU", "Peak memory")
 SLOW_PEER_ROWS = 100_000
+LIVE_ROWS_PER_S = 74_000
 
 
 class Bench:
     def __init__(self, data: Path, scratch: Path, runs: int) -> None:
         self.data, self.scratch, self.runs = data, scratch, runs
-        measure(*SCAN, self.log(5000))  # compiles the kernels, in a new installation
+        measure(*SCAN, self.directory(50_000))  # compiles the kernels, in a new installation
+        measure(*SCAN, self.log(50_000, ".json"))
 
     def log(self, rows: int, suffix: str = ".log") -> Path:
         path = self.scratch / f"conn-{rows}{suffix}"
         if not path.exists():
             measure(sys.executable, "-m", "bench.throughput.logs", self.data, path, rows)
+        return path
+
+    def directory(self, rows: int) -> Path:
+        path = self.scratch / f"zeek-{rows}"
+        if not path.exists():
+            measure(sys.executable, "-m", "bench.throughput.directory", self.data, path, rows)
         return path
 
     def typical(self, *ways: Callable[[], Usage]) -> list[Usage]:
@@ -54,6 +63,7 @@ class Bench:
 
     def _inputs(self, rows: int) -> None:
         log, as_json, as_eve = (self.log(rows, suffix) for suffix in (".log", ".json", ".eve"))
+        directory = self.directory(rows)
 
         def through_stdin() -> Usage:
             with subprocess.Popen(["cat", log], stdout=subprocess.PIPE) as cat:
@@ -64,6 +74,7 @@ class Bench:
             "`scan`, Zeek TSV": lambda: measure(*SCAN, log),
             "`scan`, Zeek JSON": lambda: measure(*SCAN, as_json),
             "`scan`, EVE": lambda: measure(*SCAN, as_eve),
+            "`scan`, a Zeek directory": lambda: measure(*SCAN, directory),
             "`scan`, stdin": through_stdin,
             "`watch`, TCP": lambda: live.through_tcp(log),
             "Polars, parsing only": lambda: measure(*PEER, "parse", log),
@@ -84,10 +95,30 @@ class Bench:
                 print(f"pip install {library} to measure it too", file=sys.stderr)
         self._race(f"{SLOW_PEER_ROWS:,} rows", ways)
 
+    def start(self) -> None:
+        log = self.log(5000)
+
+        def first_run() -> Usage:
+            return measure(
+                *SCAN, log, env=os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=self.scratch)}
+            )
+
+        ways = {
+            "`import sklearn.ensemble, polars`": lambda: measure(
+                sys.executable, "-c", "import sklearn.ensemble, polars"
+            ),
+            "`scan` of 5,000 rows": lambda: measure(*SCAN, log),
+            "The same, with no kernel compiled yet": first_run,
+        }
+        table("Start-up", *USAGE, "Times as long as the imports")
+        usages = self.typical(*ways.values())
+        for name, usage in zip(ways, usages, strict=True):
+            row(name, *usage.cells(), f"{usage.wall_s / usages[0].wall_s:.2f}")
+
     def scale(self) -> None:
         table("`scan`", *USAGE, "µs a row")
-        for rows in (5000, MILLION, 10 * MILLION):
-            (usage,) = self.typical(lambda rows=rows: measure(*SCAN, self.log(rows)))
+        for rows in (MILLION, 10 * MILLION):
+            usage = measure(*SCAN, self.log(rows))
             row(f"{rows:,} rows", *usage.cells(), f"{usage.wall_s / rows * 1e6:.1f}")
 
     def addresses(self) -> None:
@@ -102,9 +133,8 @@ class Bench:
             row(f"{count:,}", *usage.cells(), ", ".join(found))
 
     def daemon(self) -> None:
-        rate = MILLION / measure(*SCAN, self.log(MILLION)).wall_s / 2
         table("`watch`", "Result")
-        for stored in (False, True):
+        for rate, stored in product((LIVE_ROWS_PER_S // 2, LIVE_ROWS_PER_S), (False, True)):
             title = f"Line to alert at {rate:,.0f} rows a second" + (", with `--state`" if stored else "")
             row(title, self._latency(rate, stored=stored))
         row("Idle on 100 files", f"{live.idle_share(self.log(5000), self.scratch):.1%} of a core")
@@ -133,7 +163,7 @@ class Bench:
 
 
 if __name__ == "__main__":
-    parts = ["ctu", "inputs", "longer", "peers", "scale", "addresses", "daemon", "stages"]
+    parts = ["ctu", "inputs", "longer", "peers", "start", "scale", "addresses", "daemon", "stages"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--runs", type=int, default=3)

@@ -66,9 +66,13 @@ def main(log: Path) -> None:
         engine.process([batch])
         rows += len(batch)
     spent["The rest"] = time.process_time() - began - spent.total()
-    table("Stage", "CPU µs a row")
+    table("Stage", "CPU µs a row", "Share")
     for stage, seconds in [*spent.most_common(), ("All", spent.total())]:
-        row(stage, f"{seconds / rows * 1e6:.2f}")
+        row(stage, f"{seconds / rows * 1e6:.2f}", f"{seconds / spent.total():.0%}")
+    serial = 1 - (spent["Reading and parsing"] + spent["Refits"]) / spent.total()
+    print(
+        f"\n{serial:.0%} is on the scoring thread, so no number of cores gives over {1 / serial:.2f} times one"
+    )
 
 
 if __name__ == "__main__":

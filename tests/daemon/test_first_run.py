@@ -15,7 +15,7 @@ lines, call = {}, Kernel.__call__
 def note(self, *arguments):
     signature, type_of = json.dumps(described(arguments), separators=(",", ":")), self.dispatcher.typeof_pyval
     is_right = type_of(example(json.loads(signature))) == type_of(arguments)
-    lines[f"{self.__module__}:{self.__name__} {signature}" + " is read as other types" * (not is_right)] = None
+    lines[f"{self.__module__}:{self.__name__} {signature if is_right else 'other types'}"] = None
     return call(self, *arguments)
 
 Kernel.__call__ = note
