@@ -16,6 +16,7 @@ _UNITS = dict.fromkeys(("duration", "held_open", "heartbeat", "period"), length_
     ("bytes_sent", "bytes_received", "upload_to_host", "upload_to_site", "data_in_names", "downloaded"), size
 )
 _UNITS |= {"ping_tunnel": size, "lopsided": size}
+_MOST_UNITS = 180  # nobody can picture 23851 min
 
 
 def moment(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
@@ -38,7 +39,7 @@ def measure(feature: str, value: float | str | None) -> str:
 def step(seconds: int) -> str:
     """The width of a chart's column, as in "records per 3 min"."""
     for unit, one, length in (("days", "day", 86400), ("h", "hour", 3600), ("min", "minute", 60)):
-        if seconds % length == 0:
+        if seconds % length == 0 and (unit == "days" or seconds // length <= _MOST_UNITS):
             return one if seconds == length else f"{seconds // length} {unit}"
     return length_of_time(seconds)
 

@@ -1,5 +1,6 @@
 from streamdet._views.html.charts import time_ticks
 from streamdet._views.series import series_of
+from streamdet._views.wording import step
 
 
 def test_a_record_stamped_in_2099_does_not_squeeze_the_timeline():
@@ -19,3 +20,7 @@ def test_a_narrow_chart_keeps_the_dates_of_its_axis():
             "Jan 02",
             "Jan 03",
         ]
+
+
+def test_a_long_column_is_told_in_a_large_unit():
+    assert [step(60 * minutes) for minutes in (85, 2880, 23851)] == ["85 min", "2 days", "17 days"]
