@@ -44,5 +44,5 @@ def mute(database: Database, rule: mutes.Rule, note: str, expires_at: float | No
 
 def _short(note: str) -> str:
     if len(note) > _MAX_NOTE_CHARS:
-        raise UsageError(f"--note has {len(note):,} characters, and may have {_MAX_NOTE_CHARS:,}.")
+        raise UsageError(f"the note has {len(note):,} characters, and may have {_MAX_NOTE_CHARS:,}.")
     return note
