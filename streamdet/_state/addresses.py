@@ -43,10 +43,15 @@ def parse_entity(text: str) -> str:
 
 
 def parse_who(text: str) -> tuple[str, Literal["address", "network", "domain"]]:
-    """Also takes a URL, and a name that has been defanged. What is not an address counts as a domain."""
+    """Also takes a URL, with or without its scheme, and a name that has been defanged.
+
+    What is not an address counts as a domain.
+    """
     bare = text.strip().lower().replace("[.]", ".")
     if url := re.match(r"[a-z]+(?:://|\[:\]//|\[://\])(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)", bare):
         bare = url[1]
+    elif url := re.fullmatch(r"([\w-]+(?:\.[\w-]+)+|\[[^\]]*\])(?::\d+(?:/.*)?|/(?![\d.]+$).*)", bare):
+        bare = url[1]  # but a number after the slash makes a network
     entity = parse_entity(bare)
     if _network(entity):
         return entity, "network" if "/" in entity else "address"

@@ -20,6 +20,7 @@ _MAX_TERM_CHARACTERS = 500
 _MAX_QUERY_WORDS = 8
 _SHORTEST_ID = 4
 _FEW = 8
+_DOMAIN = re.compile(r"(?<![\w./\\-])(?:[\w-]{1,63}\.){1,16}[a-zA-Z][\w-]{1,23}(?![\w-]|\.\w)", re.ASCII)
 
 
 class Terms(NamedTuple):
@@ -57,8 +58,10 @@ def add_alert(database: Database, incident: str, alert: Mapping[str, Any], field
         incident,
         [
             alert["entity"],
-            *map(fields.get, ("dst", "name")),
+            fields.get("dst") or fields.get("host"),  # a server's own log has no destination
+            fields.get("name"),
             *addresses_in(" ".join(told)),
+            *_DOMAIN.findall(" ".join(told)),
             *alert.get("hosts", ()),
         ],
         [] if port is None else [f"{port}/{fields.get('proto') or ''}".rstrip("/")],

@@ -8,7 +8,7 @@ from mmdb_writer import MMDBWriter
 from netaddr import IPSet
 
 from streamdet._commands.synthetic import HOUR, START
-from streamdet._state import hosts, incidents
+from streamdet._state import hosts, incidents, terms
 from streamdet._state.database import visit
 from streamdet._text.moments import rfc3339
 from support import logs
@@ -123,6 +123,46 @@ def test_a_lease_in_syslog_names_its_host(cli, tmp_path):
 )
 def test_names_come_only_from_what_shows_them(host, address, names):
     assert host(address)["names"] == names
+
+
+@pytest.mark.parametrize(
+    ("typed", "entity"),
+    [
+        (f"{CONTROLLER}:449", CONTROLLER),
+        (f"{CONTROLLER}/table.png", CONTROLLER),
+        (f"{CONTROLLER}/24", "203.0.113.0/24"),
+        ("[2001:db8::1]:443", "2001:db8::1"),
+        ("dropzone[.]top:8080/1", "dropzone.top"),
+        ("dropzone.top/", "dropzone.top"),
+    ],
+)
+def test_a_port_or_a_path_may_be_pasted_with_a_host(host, typed, entity):
+    assert host(typed)["entity"] == entity
+
+
+def test_a_server_that_only_its_own_log_names_has_callers_and_incidents(cli, tmp_path):
+    (log := tmp_path / "auth.log").write_text(
+        "".join(
+            f"2026-03-02T08:00:{at:02}Z Web-1 sshd[7]: {word} password for root "
+            f"from {CONTROLLER} port 4000 ssh2\n"
+            for at, word in enumerate(["Failed"] * 50 + ["Accepted"])
+        )
+    )
+    cli("scan", log, *NO_MODELS, "--state", state := tmp_path / "state")
+    found = cli("host", "web-1", "--state", state).rows[0]
+    assert [(one["entity"], one["count"]) for one in found["callers"]] == [(CONTROLLER, 51)]
+    assert [one["behaviour"] for one in found["incidents"]] == ["login_after_failures"]
+    assert "made 51 calls" in cli("host", CONTROLLER, "--state", state, "--text").out
+    assert not cli("host", "web", "--state", state).rows[0]["known"]
+
+
+def test_an_incident_is_found_by_a_domain_that_only_a_finding_tells_of(cli, scanned):
+    with visit(scanned, writes=True) as database:
+        ((incident,), _) = incidents.select(database, incidents.Selection())
+        told = {"summary": "it fetched a program from Cdn.Loader.top: /sun.sets", "record": {}}
+        terms.add_alert(database, incident.id, incident.alert | {"findings": [told]}, {})
+    found = [cli("incidents", "--entity", who, "--state", scanned).rows for who in ("loader.top", "sun.sets")]
+    assert list(map(len, found)) == [1, 0]
 
 
 @pytest.mark.parametrize("typed", ["dropzone.top", "DropZone[.]top.", "https://gate.dropzone.top/x"])

@@ -18,6 +18,7 @@ from streamdet._text.durations import HOUR_S
 from streamdet._text.moments import rfc3339
 
 _MAX_PORTS = 8
+_LONGER_THAN_ANY_NAME = 256
 _SRC, _DST, _NAME, _IS_COUNTED = pl.col("src"), pl.col("dst"), pl.col("name"), pl.col("is_counted")
 _PORT = pl.concat_str("dst_port", "proto", separator="/", ignore_nulls=True).replace("", None)
 _TIMES = pl.min("first"), pl.max("last")
@@ -98,9 +99,13 @@ def _of_domain(database: Database, domain: str) -> _Traffic:
         for row in names.of_addresses(database, addresses)
         if row["name"] not in its_names and row["source"] != "reverse_dns" and not is_private(row["address"])
     }
-    own = [domain, domain.upper(), *(one for one in addresses if one not in shared or one in configured)]
-    rows = contacts.matching(database, _is_under(domain) | _DST.is_in([*own, *addresses]) | _SRC.is_in(own))
-    rows = contacts.counted_once(rows)
+    own = [one for one in addresses if one not in shared or one in configured]
+    # A server's own log has its name in place of an address, in whatever case.
+    is_it = [_is_spelled(end, domain) for end in (_SRC, _DST)]
+    is_wanted = pl.any_horizontal(_is_under(domain), _DST.is_in(addresses), _SRC.is_in(own), *is_it)
+    rows = contacts.counted_once(contacts.matching(database, is_wanted))
+    ends = pl.concat([rows["src"], rows["dst"]]).unique().to_frame("end")
+    own += ends.filter(_is_spelled(pl.col("end"), domain))["end"].to_list()
     asks = _is_under(domain).fill_null(False)
     askers = rows.filter(asks)["src"].unique().implode()
     into = rows.filter(
@@ -114,6 +119,10 @@ def _of_domain(database: Database, domain: str) -> _Traffic:
         is_counted=is_call | ~is_call.any().over("src"),
     )
     return _Traffic(rows.filter(_SRC.is_in(own)), into, addresses, named_by)
+
+
+def _is_spelled(end: pl.Expr, name: str) -> pl.Expr:
+    return end.str.contains(f"(?i)^{pl.escape_regex(name[:_LONGER_THAN_ANY_NAME])}$")
 
 
 def _is_under(domain: str) -> pl.Expr:

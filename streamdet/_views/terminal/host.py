@@ -37,6 +37,9 @@ def _show(host: dict[str, Any]) -> None:
     sources = {one["name"]: one["source"].replace("_", " ") for one in reversed(host["named_by"])}
     if names := [f"{name} ({sources[name]})" if name in sources else name for name in host["names"]]:
         output.paragraph(f"named {', '.join(names)}")
+    # A web server's log names no destination, so its clients have calls but no peers.
+    if made := sum(hour["calls_out"] for hour in host["hours"]):
+        output.paragraph(f"made {counted(made, 'call')}")
     _section("Addresses", [(*_who(one), *_span(one)) for one in host["addresses"]])
     _section("Incidents", list(map(_incident, host["incidents"])), host["incidents_total"])
     _section(
