@@ -28,8 +28,12 @@ class Lines:
 
     text: pl.Series
     numbers: np.ndarray
-    _encoded: LineBytes | None = field(default=None, repr=False, compare=False)
-    """The same lines, for kernels."""
+    _encoded: LineBytes | None = field(default=None, init=False, repr=False, compare=False)
+    """The same lines, for kernels. Not an argument, or `dataclasses.replace` would keep it for other text."""
+
+    def _with(self, encoded: LineBytes | None) -> Lines:
+        object.__setattr__(self, "_encoded", encoded)
+        return self
 
     @classmethod
     def split(cls, text: str, first_line: int) -> Lines:
@@ -45,7 +49,7 @@ class Lines:
             parts = [pl.Series([piece]).str.split("\n")[0] for piece in _pieces(text)]
             column = pl.concat(parts, rechunk=True)
         threshold.count(len(column))
-        return cls(column, np.arange(first_line, first_line + len(column)), encoded)
+        return cls(column, np.arange(first_line, first_line + len(column)))._with(encoded)
 
     @classmethod
     def join(cls, parts: Sequence[Lines]) -> Lines:
@@ -65,7 +69,7 @@ class Lines:
         return len(self.numbers)
 
     def __getitem__(self, span: slice) -> Lines:
-        return Lines(self.text[span], self.numbers[span], self._encoded and self._encoded.taken(span))
+        return Lines(self.text[span], self.numbers[span])._with(self._encoded and self._encoded.taken(span))
 
     def in_order(self) -> Lines:
         if (np.diff(self.numbers) > 0).all():
@@ -77,7 +81,7 @@ class Lines:
         if keep.all():
             return self
         encoded = self._encoded and self._encoded.taken(keep)
-        return Lines(self.text.filter(pl.Series(keep)), self.numbers[keep], encoded)
+        return Lines(self.text.filter(pl.Series(keep)), self.numbers[keep])._with(encoded)
 
     def keep(self, keep: np.ndarray, cells: Cells) -> tuple[Lines, Cells]:
         """Like `where`, for these lines and their cells together."""
@@ -120,7 +124,8 @@ class Lines:
 
         `numbers` is for `BatchMaker.number_columns`, which may then come as Float64.
         """
-        if self._encoded and len(self) > FEW and len(separator.encode()) == 1:
+        is_plain = len(separator.encode()) == 1 and all(0 <= at < width for at in wanted.values())
+        if self._encoded and len(self) > FEW and is_plain:
             from streamdet.parsing._bulk.separated import cut
 
             return cut(self._encoded, separator, width, wanted, numbers)

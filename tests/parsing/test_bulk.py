@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -98,6 +99,22 @@ def test_a_zeek_log_is_read_alike(both_ways, registry, share_damaged):
     quick, usual = both_ways(lambda: told(Decoder(registry.formats, stream="log", roles=Roles()).feed(data)))
     assert quick == usual
     assert bool(usual[2]) == bool(share_damaged)
+
+
+@pytest.mark.parametrize(("width", "place"), [(3, 0), (3, 2), (3, 3), (20, 19), (20, 25)])
+def test_a_plugin_gets_the_same_cells_from_lines_of_any_width(both_ways, width, place):
+    rows = [[f"cell{at}" for at in range(1 + number % 30)] for number in range(900)]
+    text = "".join(",".join(row) + "\n" for row in rows)
+    for cells, fits in both_ways(lambda: Lines.split(text, 1).cells(",", width, {"one": place})):
+        assert cells["one"].to_list() == [row[place] if place < len(row) else None for row in rows]
+        assert fits.tolist() == [len(row) == width for row in rows]
+
+
+def test_lines_whose_text_is_replaced_are_cut_as_they_now_are(monkeypatch):
+    monkeypatch.setattr(threshold, "lines_left", 0)
+    lines = Lines.split("old,text\n" * 9000, 1)
+    cells, _ = replace(lines, text=lines.text.str.replace("old", "new")).cells(",", 2, {"first": 0})
+    assert set(cells["first"]) == {"new"}
 
 
 def test_numbers_are_rounded_as_python_reads_them(monkeypatch):

@@ -12,7 +12,7 @@ from streamdet.parsing._bulk.columns import ABSENT, LineBytes, columns_of
 def cut(
     lines: LineBytes, separator: str, width: int, wanted: Mapping[str, int], numbers: Collection[str]
 ) -> tuple[dict[str, pl.Series], np.ndarray]:
-    """As `Lines.cells`. Lines of another width have no cells."""
+    """As `Lines.cells`. Each wanted place must be in `range(width)`, as the kernel checks no bounds."""
     data, size = lines.data, len(lines.spans)
     places = np.array(list(wanted.values()), np.int64)
     spans, fits = np.empty((len(places), size, 2), np.int32), np.empty(size, np.bool_)
@@ -39,7 +39,10 @@ def _cut(
             cuts[cells] = at
             cells += np.uint64(data[np.uint64(at)] == separator)
             at += 1
-        cuts[width], fits[row] = at, cells == width
+        fits[row] = cells == width
+        if cells <= width:
+            cuts[cells] = at
         for column in range(len(places)):
-            spans[column, row, 0] = cuts[places[column]] + 1 if fits[row] else ABSENT
-            spans[column, row, 1] = cuts[places[column] + 1] if fits[row] else ABSENT
+            is_there = np.uint64(places[column]) < cells
+            spans[column, row, 0] = cuts[places[column]] + 1 if is_there else ABSENT
+            spans[column, row, 1] = cuts[places[column] + 1] if is_there else ABSENT
