@@ -156,6 +156,23 @@ def test_a_server_that_only_its_own_log_names_has_callers_and_incidents(cli, tmp
     assert not cli("host", "web", "--state", state).rows[0]["known"]
 
 
+def test_an_attempt_to_log_in_counts_once_however_many_lines_it_leaves(cli, tmp_path):
+    attempt = f"Failed password for invalid user bo from {CONTROLLER} port 4000 ssh2"
+    messages = [
+        f"Invalid user bo from {CONTROLLER}",
+        f"pam_unix(sshd:auth): authentication failure; logname= uid=0 tty=ssh ruser= rhost={CONTROLLER}",
+        attempt,
+        f"message repeated 2 times: [ {attempt}]",
+        f"Accepted password for ana from {CONTROLLER} port 4001 ssh2",
+    ]
+    (log := tmp_path / "auth.log").write_text(
+        "".join(f"2026-03-02T08:00:00Z gw sshd[7]: {one}\n" for one in messages)
+    )
+    cli("scan", log, *NO_MODELS, "--state", state := tmp_path / "state")
+    callers = cli("host", "gw", "--state", state).rows[0]["callers"]
+    assert [(one["entity"], one["count"], one["failed"]) for one in callers] == [(CONTROLLER, 4, 3)]
+
+
 def test_an_incident_is_found_by_a_domain_that_only_a_finding_tells_of(cli, scanned):
     with visit(scanned, writes=True) as database:
         ((incident,), _) = incidents.select(database, incidents.Selection())

@@ -84,3 +84,11 @@ def test_an_address_is_found_however_the_log_spells_it(database, logged):
     for who in ("10.0.0.1", "10.0.0.0/30", "2001:DB8::1", "2001:db8::/32"):
         assert hosts.look_up(database, who)["known"]
     assert not hosts.look_up(database, "10.0.0.2/31")["known"]
+
+
+def test_the_other_lines_of_a_login_count_only_where_there_is_no_attempt():
+    lines = [("a", "aside"), ("a", "login"), ("b", "aside")]
+    rows = pl.DataFrame(
+        [{"run": 1, "hour": 0, "src": src, "dst": "gw", "log": log, "count": 1} for src, log in lines]
+    )
+    assert contacts.counted_once(rows)["is_counted"].to_list() == [False, True, True]

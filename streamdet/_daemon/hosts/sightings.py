@@ -5,7 +5,7 @@ from __future__ import annotations
 import polars as pl
 
 from streamdet._api.format import Batch
-from streamdet._state.hosts.contacts import RECORDS
+from streamdet._state.hosts.contacts import LOGIN_ASIDE, LOGIN_FAILURES, RECORDS
 from streamdet.parsing import is_reply
 
 NAMES = {"address": pl.String, "name": pl.String, "source": pl.String, "asker": pl.String, "time": pl.Float64}
@@ -41,7 +41,9 @@ def contacts_in(batch: Batch) -> pl.DataFrame | None:
         columns.pop("name", None)
     if "is_reply" in fields.columns:
         columns["count"] = ~fields["is_reply"].fill_null(False)
-    usual = {"log": batch.kind, "count": True}
+    if batch.kind in ("login", "syslog") and "login" in fields.columns:
+        columns |= _logins(batch.kind, fields)
+    usual = {"log": batch.kind, "count": 1}
     return pl.DataFrame(
         {
             name: pl.Series([usual.get(name)], dtype=dtype).new_from_index(0, len(fields))
@@ -50,6 +52,16 @@ def contacts_in(batch: Batch) -> pl.DataFrame | None:
             for name, dtype in RECORDS.items()
         }
     )
+
+
+def _logins(kind: str, fields: pl.DataFrame) -> dict[str, pl.Series]:
+    login = pl.col("login")
+    repeats = pl.col("repeats").fill_null(1) if "repeats" in fields.columns else pl.lit(1)
+    return fields.select(
+        log=pl.when(login.is_in((*LOGIN_FAILURES, LOGIN_ASIDE))).then(login).otherwise(pl.lit(kind)),
+        count=repeats,
+        failed=repeats * login.is_in(LOGIN_FAILURES),
+    ).to_dict()
 
 
 def _without_late_packets(fields: pl.DataFrame) -> pl.DataFrame:

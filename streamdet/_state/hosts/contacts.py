@@ -19,9 +19,12 @@ from streamdet._text.durations import DAY_S, HOUR_S
 RECORDS: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(("log", "src", "dst", "name", "proto"), pl.String),
     **dict.fromkeys(("time", "duration", "bytes_out", "bytes_in"), pl.Float64),
-    **{"dst_port": pl.Int32, "count": pl.Boolean, "failed": pl.Boolean},
+    **{"dst_port": pl.Int32, "count": pl.Int32, "failed": pl.Int32},
 }
 AMOUNTS = ("count", "failed", "bytes_out", "bytes_in")
+LOGIN_FAILURES = ("bad_password", "refused_user", "pam_failure")
+LOGIN_ASIDE = "aside"
+"""One attempt to log in leaves lines of several sorts. Each sort is kept as a `log` of its own."""
 MAX_CONTACTS = 4_000_000
 MAX_OF_A_FLOOD = 500
 """When the memory is full, a host keeps so many contacts each way in an hour of a segment."""
@@ -121,7 +124,22 @@ def counted_once(contacts: pl.DataFrame) -> pl.DataFrame:
         rows = (
             rows.group_by(_KEYS).agg(*_SUMS).group_by(_KEYS[1:]).agg(pl.col(*AMOUNTS, "last").max(), _SUMS[1])
         )
-    return rows.with_columns(is_counted=is_flow | ~is_flow.any().over("src", "dst")).collect()
+    is_counted = is_flow | ~is_flow.any().over("src", "dst")
+    if contacts["log"].is_in((*LOGIN_FAILURES, LOGIN_ASIDE)).any():
+        is_counted &= ~_is_told_again()
+    return rows.with_columns(is_counted=is_counted).collect()
+
+
+def _is_told_again() -> pl.Expr:
+    """Of a pair's failures in an hour, the commonest sort counts. Asides count only where they are all."""
+    log, pair = pl.col("log"), ("src", "dst", "hour")
+    is_failure, is_aside = log.is_in(LOGIN_FAILURES), log == LOGIN_ASIDE
+    totals = [(pl.col("count") * (log == one)).sum().over(pair) for one in LOGIN_FAILURES]
+    commonest = pl.coalesce(
+        pl.when(total == pl.max_horizontal(totals)).then(pl.lit(one))
+        for one, total in zip(LOGIN_FAILURES, totals, strict=True)
+    )
+    return (is_failure & (log != commonest)) | (is_aside & ~is_aside.all().over(pair))
 
 
 def earliest_sight(database: Database, entities: Iterable[str]) -> int | None:
