@@ -71,7 +71,7 @@ def main(log: Path) -> None:
         row(stage, f"{seconds / rows * 1e6:.2f}", f"{seconds / spent.total():.0%}")
     serial = 1 - (spent["Reading and parsing"] + spent["Refits"]) / spent.total()
     print(
-        f"\n{serial:.0%} is on the scoring thread, so no number of cores gives over {1 / serial:.2f} times one"
+        f"\nOn the scoring thread: {serial:.0%}. Any number of cores gives {1 / serial:.2f} times one at most"
     )
 
 

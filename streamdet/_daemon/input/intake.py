@@ -66,7 +66,7 @@ class Intake:
         self._updates: list[StreamUpdate] = []
         self._is_resumable = self._has_resumed = False
         self._pieces: queue.Queue[Piece | None] = queue.Queue(_QUEUED_PIECES)
-        self._abandoned = threading.Event()
+        self._abandoned, self._was_taken = threading.Event(), threading.Event()
         self._has_backlog = False
         self._error: Exception | None = None
         self.line_counts = LineCounts()
@@ -116,6 +116,7 @@ class Intake:
         while True:
             try:
                 piece, wait_s = self._pieces.get(timeout=wait_s), _TICK_S
+                self._was_taken.set()
             except queue.Empty:
                 if watchdog.deadlock and not self.follows:
                     raise Failure(f"{watchdog.deadlock}.") from None
@@ -156,6 +157,8 @@ class Intake:
             while not self._abandoned.is_set() and (taken := self._readers.inbox.take(wait_s)) is not None:
                 self._has_backlog = any(chunk.backlog for _, chunk in taken)
                 self._feed(taken)
+                if self.follows and not self._has_backlog:
+                    self._await_scoring()
                 wait_s = _TICK_S if taken or not self.streams.is_settled else _IDLE_PARSER_S
             has_ended = self._is_resumable and not self._readers.is_stopping
             self._deliver(self.streams.pause() if has_ended else self.streams.settle(everything=True))
@@ -164,6 +167,12 @@ class Intake:
             self._fail(error, "parsing")
         finally:
             self._put(None)
+
+    def _await_scoring(self) -> None:
+        """A live piece parsed further ahead only waits longer, and leaves out what comes meanwhile."""
+        while not self._pieces.empty() and not self._abandoned.is_set():
+            self._was_taken.wait(_TICK_S)
+            self._was_taken.clear()
 
     def _merge(self, catch_up: CatchUp) -> None:
         """A stop drops what has been read ahead. No position covers it, so the next run reads it again."""
