@@ -57,7 +57,7 @@ def _require_reason(directory: Path, reason: str) -> None:
         known |= {one.reported_as for one in registry.behaviours.values() if one.reported_as}
     if reason not in known:
         raise UsageError(
-            f'--reason: no behaviour or recorded reason is called "{reason}". {suggest(reason, known)}'
+            f'--reason: no behaviour or recorded reason is called "{reason}". {suggest(reason, known, 20)}'
         )
 
 

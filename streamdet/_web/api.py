@@ -6,21 +6,37 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from flask import Blueprint
+from flask import Blueprint, request
 from werkzeug.exceptions import BadRequest
 
 from streamdet._state import hosts, incidents, triage
 from streamdet._state.status import read_status
+from streamdet._text.suggest import suggest
 from streamdet._web import asking
 from streamdet._web.store import store
 
 routes = Blueprint("api", __name__, url_prefix="/api")
 
 _MOST = 1000
+_FILTERS = {
+    "q",
+    "entity",
+    "behaviour",
+    "since",
+    "until",
+    "verdict",
+    "muted",
+    "held",
+    "sort",
+    "limit",
+    "offset",
+}
 
 
 @routes.get("/incidents")
 def list_incidents() -> dict[str, Any]:
+    if unknown := sorted(request.args.keys() - _FILTERS - {"token"}):  # or a typo would select everything
+        raise BadRequest(f"There is no parameter {unknown[0][:40]!r}. {suggest(unknown[0][:40], _FILTERS)}")
     wanted = replace(
         asking.selection(),
         verdict=asking.argument("verdict", asking.one_of(("bad", "ok", "none"))),

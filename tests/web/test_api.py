@@ -84,6 +84,7 @@ def test_a_bad_body_is_explained_and_changes_nothing(server, body):
 def test_odd_addresses_are_never_a_server_error(server):
     assert server.ask("/api/incidents/aa").status == server.ask("/incidents/0123").status == 404
     assert "since: 'soon'" in server.ask("/api/incidents?since=soon").json["error"]
+    assert 'mean "verdict"' in server.ask("/api/incidents?verdikt=bad").json["error"]
     for odd in map(quote, ("\0", " ", "-1", "9" * 400, "²", "1.2.3", "::/0", "fe80::1%x", "[", "%", b"\xff")):
         paths = [f"{start}/{odd}" for start in ("/hosts", "/api/hosts", "/incidents", "/assets")]
         paths += [f"/?{name}={odd}" for name in ("q", "entity", "since", "page", "show", "behaviour")]

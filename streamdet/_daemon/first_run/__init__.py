@@ -4,6 +4,7 @@ import logging
 import os
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 
 from streamdet._daemon.console import Console
@@ -14,7 +15,6 @@ _MAX_HELPERS = 3
 class FirstRun:
     def __init__(self, console: Console) -> None:
         self._console, self._compiled = console, 0
-        self._helpers: list[subprocess.Popen[bytes]] = []
 
     def compiling(self, can_cache: bool) -> None:
         """Called before each kernel that the cache lacks."""
@@ -30,10 +30,10 @@ class FirstRun:
         for number in range(count):
             helper = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(number), str(count)],
-                stdin=subprocess.PIPE,
+                stdin=subprocess.PIPE,  # it leaves when this closes
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 process_group=0,
             )
-            self._helpers.append(helper)
+            threading.Thread(target=helper.wait, daemon=True).start()
