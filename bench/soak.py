@@ -179,9 +179,13 @@ class Soak:
     def _audit_state(self) -> dict[str, Any]:
         daemon = self._daemon
         status, desktops = daemon.ask("status"), daemon.ask("host", DESKTOPS)
-        delivered = [json.loads(line)["id"] for line in daemon.sink.read_text().splitlines()]
+        alerts = [json.loads(line) for line in daemon.sink.read_text().splitlines()]
+        delivered = [one["id"] for one in alerts]
         with visit(daemon.state) as database:
-            stored = {id_ for (id_,) in database.run("SELECT id FROM aliases")}
+            held = {id_ for (id_,) in database.run("SELECT id FROM incidents WHERE held")}
+            stored = {id_ for (id_,) in database.run("SELECT id FROM aliases")} - held
+        # An incident that the budget held back at first is told later under another id.
+        told = {one["incident"] for one in alerts}
         return {
             "counted": status["good"],
             "rejected": status["rejected"],
@@ -190,7 +194,8 @@ class Soak:
             "calls_written": self._calls,
             "calls_remembered": sum(hour["calls_out"] for hour in desktops["hours"]),
             "alerts_stored": len(stored),
-            "alerts_missing": len(stored - set(delivered)),
+            "alerts_missing": len(stored - told - set(delivered)),
+            "incidents_held": len(held),
             "alerts_repeated": len(delivered) - len(set(delivered)),
             "state_mb": round(sum(path.stat().st_size for path in daemon.state.iterdir()) / 2**20, 1),
         }

@@ -41,7 +41,7 @@ def prepare() -> None:
         os.environ.setdefault(name, "1")
     # A table is mostly empty, and with huge pages its first key would take 2 MB.
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-    _keep_freed_memory()
+    tune_malloc()
     # Imports make a million long-lived objects; at the usual pace the collector walks them many times.
     gc.set_threshold(200_000, 10, 10)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -57,7 +57,7 @@ def prepare() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
 
-def _keep_freed_memory() -> None:
+def tune_malloc() -> None:
     """Each piece needs the same few megabytes, which glibc would hand back to the system each time."""
     import ctypes
 

@@ -33,6 +33,7 @@ _KEYS = ("run", "hour", "log", "src", "dst", "name", "dst_port", "proto")
 _SUMS = (pl.col(AMOUNTS).sum(), pl.col("first").min(), pl.col("last").max())
 _SMALL_ROWS = 32_000
 _SMALL_SEGMENTS = 16
+_ROWS_AT_ONCE = 250_000
 _MAX_CHARACTERS = 253  # of a name in DNS
 _MAX_SIGHTS = 250_000
 _LAST_SECOND = 253_402_300_799  # of the year 9999
@@ -110,10 +111,16 @@ def prune(database: Database, *, now: float, keep_for_s: float) -> None:
 
 
 def matching(database: Database, condition: pl.Expr) -> pl.DataFrame:
-    numbers = database.value("SELECT json_group_array(number) FROM segments WHERE number != ?", [_SIGHTS])
-    if (contacts := _read(database, numbers)) is None:
-        contacts = pl.scan_parquet(io.BytesIO(segment_of(pl.DataFrame(schema=RECORDS), 0).data))
-    return contacts.filter(condition).collect()
+    """Reads some segments at a time, so that its memory does not grow with all that is stored."""
+    lots = database.run(
+        """SELECT json_group_array(number) FROM
+        (SELECT number, sum(rows) OVER (ORDER BY number) / ? AS lot FROM segments WHERE number != ?)
+        GROUP BY lot ORDER BY lot""",
+        [_ROWS_AT_ONCE, _SIGHTS],
+    )
+    read = (_read(database, numbers) for (numbers,) in lots)
+    found = [contacts.filter(condition).collect() for contacts in read if contacts is not None]
+    return pl.concat(found or [pl.read_parquet(io.BytesIO(segment_of(pl.DataFrame(schema=RECORDS), 0).data))])
 
 
 def counted_once(contacts: pl.DataFrame) -> pl.DataFrame:
