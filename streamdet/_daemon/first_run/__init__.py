@@ -20,8 +20,8 @@ class FirstRun:
         """Called before each kernel that the cache lacks."""
         self._compiled += 1
         if self._compiled == 1:
-            when = "once after installing" if can_cache else "at every start, as they cannot be cached"
-            logging.getLogger("streamdet").info("compiling kernels, which takes some seconds %s", when)
+            when = "once for each sort of log" if can_cache else "at every start, as they cannot be cached"
+            logging.getLogger("streamdet").info("compiling kernels, which takes some seconds, %s", when)
             with suppress(OSError):
                 self._start_helpers(min((os.cpu_count() or 1) - 1, _MAX_HELPERS) * can_cache)
         self._console.status(f"compiling kernel {self._compiled}")
