@@ -43,7 +43,7 @@ class Beacon(streamdet.Detector):
 
     def score(self, rows: np.ndarray) -> np.ndarray:
         regular = np.flatnonzero(rows[:, self._columns[0]] > 0)
-        values = np.expm1(rows[np.ix_(regular, self._columns)].astype(np.float64))
+        values = np.expm1(rows[regular[:, None], self._columns].astype(np.float64))
         calls, period, repeats, callers, failed_percent, inbound, housekeeping = values.T
         inbound, unanswered = inbound > 0.5, failed_percent > 50
         # 1 when the rhythm has lasted long enough, in calls and in time, to be sure of.

@@ -33,7 +33,7 @@ class Deviations:
     def __init__(self, window: np.ndarray, features: Sequence[streamdet.Feature]) -> None:
         features = described(features, window.shape[1])
         self._columns = np.flatnonzero([not feature.context for feature in features]).astype(np.uint32)
-        kept, rows = [features[column] for column in self._columns], window[:, self._columns]
+        kept, rows = [features[column] for column in self._columns.tolist()], window[:, self._columns]
         self._centre = np.median(rows, axis=0).astype(np.float32)
         spread = np.maximum(rows.std(axis=0, dtype=np.float64), [feature.resolution for feature in kept])
         # A column that never varied has no scale of its own; any change in it is large.

@@ -147,7 +147,7 @@ def _writers_before(kind: str) -> int:
 
 
 def _day(records: streamdet.Records) -> np.ndarray:
-    return np.floor(records.number("time") / _DAY_S).astype(np.int64)
+    return np.asarray(np.floor(records.number("time") / _DAY_S), np.int64)
 
 
 def _of(domain: pl.Series, at: np.ndarray) -> Callable[[np.ndarray], pl.Series]:
