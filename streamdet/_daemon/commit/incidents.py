@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter, defaultdict
 from typing import Any
 
 import polars as pl
@@ -88,16 +90,12 @@ class IncidentsPart:
             writer.grow(incident, alert)
         if self._involved:
             involved = pl.concat(self._involved, how="vertical_relaxed")
-            for (incident,), rows in involved.partition_by("incident", as_dict=True).items():
-                if stored := writer.stored_id(incident):
-                    activity = writer.activity(stored)
-                    # What else fails is then no victim, and no sign that it is still going on.
-                    if writer.is_mostly_own(stored):
-                        own = pl.when(pl.col("remoteness") == OWN).then(pl.col("dst", "port", "time"))
-                        rows = rows.with_columns(own.name.keep())
-                    _extend(activity, rows.tail(activity.take(len(rows))))
-                    writer.save_activity(stored, activity, rows.select(pl.max("time")).item())
-                    terms.add(database, stored, rows["dst"].unique(maintain_order=True).head(_MAX_PARTIES))
+            # Most incidents gain a few rows, which Python has counted before a Polars query has started.
+            for rows in (
+                involved.group_by("incident", maintain_order=True).agg(pl.all()).iter_rows(named=True)
+            ):
+                if stored := writer.stored_id(rows.pop("incident")):
+                    _add_rows(database, writer, stored, rows)
         if self._keeps_followed and (self._has_updates or self._involved):
             database.set_fact(FOLLOWED, self._following.state())
 
@@ -122,15 +120,35 @@ def steps_of(rows: pl.DataFrame, step_s: int) -> list[Step]:
     return rows.group_by(start).agg(pl.len(), peak).drop_nulls().rows()
 
 
-def _extend(activity: Activity, rows: pl.DataFrame) -> None:
-    def commonest(column: str, known: dict[str, int]) -> list[tuple[str, int]]:
-        counts = rows.group_by(column, maintain_order=True).len().drop_nulls()
-        counts = counts.sort("len", descending=True, maintain_order=True)
-        is_known = pl.col(column).cast(pl.String).is_in(list(known))
-        return counts.filter(is_known | (pl.int_range(pl.len()) < MAX_NAMES)).rows()
+def _add_rows(database: Database, writer: IncidentWriter, stored: str, rows: dict[str, list[Any]]) -> None:
+    activity = writer.activity(stored)
+    # What else fails is then no victim, and no sign that it is still going on.
+    if writer.is_mostly_own(stored):
+        for name in ("dst", "port", "time"):
+            pairs = zip(rows[name], rows["remoteness"], strict=True)
+            rows[name] = [value if remoteness == OWN else None for value, remoteness in pairs]
+    counted = len(rows["time"]) - activity.take(len(rows["time"]))
+    _extend(activity, {name: values[counted:] for name, values in rows.items()})
+    writer.save_activity(stored, activity, max(filter(_is_finite, rows["time"]), default=None))
+    terms.add(database, stored, list(dict.fromkeys(rows["dst"]))[:_MAX_PARTIES])
 
-    steps = steps_of(rows, activity.step_s)
+
+def _extend(activity: Activity, rows: dict[str, list[Any]]) -> None:
+    def commonest(column: str, known: dict[str, int]) -> list[tuple[str, int]]:
+        counts = Counter(value for value in rows[column] if value is not None).most_common()
+        return [pair for place, pair in enumerate(counts) if place < MAX_NAMES or pair[0] in known]
+
+    by_step: defaultdict[int, list[float]] = defaultdict(list)
+    for time, surprise in zip(rows["time"], rows["surprise"], strict=True):
+        if _is_finite(time):
+            by_step[int(time // activity.step_s * activity.step_s)].append(surprise)
+    steps = [(start, len(own), max(filter(_is_finite, own), default=0.0)) for start, own in by_step.items()]
     known = {"dst": activity.peers, "port": activity.ports, "user": activity.users, "path": activity.paths}
     activity.add(steps, *(commonest(column, names) for column, names in known.items()))
-    times = rows.filter(pl.col("dst").eq_missing(activity.chief_peer))["time"]
-    activity.add_times(times.filter(times.is_finite()).tail(_MAX_PARTIES))
+    chief = activity.chief_peer
+    times = [time for time, peer in zip(rows["time"], rows["dst"], strict=True) if peer == chief]
+    activity.add_times(list(filter(_is_finite, times))[-_MAX_PARTIES:])
+
+
+def _is_finite(value: float | None) -> bool:
+    return value is not None and math.isfinite(value)

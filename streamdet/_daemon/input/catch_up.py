@@ -22,7 +22,7 @@ _PEEK_BYTES = 16 << 10
 _MAX_PEEKS = 256
 _FIRST_READ_BYTES = 64 << 10
 _MAX_READ_BYTES = 1536 << 10
-_SHARED_BYTES = 3 << 20  # among the open files
+_SHARED_BYTES = 4 << 20  # among the open files
 
 
 class CatchUp:
