@@ -33,7 +33,8 @@ log = logging.getLogger("streamdet")
 
 _COMMIT_EVERY_S = 1.0
 _LONGEST_WAIT_S = 10.0
-_WAIT_PER_COMMIT = 10  # so commits take at most about a tenth of the time
+# Commits take at most about a tenth of the time. A live stream spends more, on shorter ones, as alerts wait.
+_WAIT_PER_COMMIT, _LIVE_WAIT_PER_COMMIT = 10, 6
 _BUSY_RECORDS = 2000  # since the last commit; with fewer, a whole one is quick
 _REMINDER_S = 60.0
 _HEARTBEAT_S = 10.0
@@ -90,7 +91,7 @@ class StateCommitter(Committer):
         self.parts: list[Part] = []
         self._config, self._command, self._sources = config, command, sources
         self._committed_at = self._pruned_at = -float("inf")
-        self._has_news = self._has_checkpoint = False
+        self._has_news = self._has_checkpoint = self._is_live = False
         self._unsaved_records = 0
         self._wait_s = _COMMIT_EVERY_S
         self._remind_at: float | None = None
@@ -132,9 +133,10 @@ class StateCommitter(Committer):
         is_urgent = outcome and outcome.alerts and self._remind_at is None
         wait_s = self._wait_s if self._has_news else _HEARTBEAT_S
         self._unsaved_records += sum(map(len, piece.batches))
-        is_busy = self._has_checkpoint and self._unsaved_records >= _BUSY_RECORDS and not piece.backlog
+        self._is_live = self._intake.follows and not piece.backlog
+        is_busy = self._is_live and self._has_checkpoint and self._unsaved_records >= _BUSY_RECORDS
         is_due = time.monotonic() - self._committed_at >= wait_s
-        if is_due or (is_urgent and not (is_busy and self._intake.follows and self._commit_alerts())):
+        if is_due or (is_urgent and not (is_busy and self._commit_alerts())):
             self._try_to_commit()
 
     def commit(self) -> None:
@@ -173,9 +175,8 @@ class StateCommitter(Committer):
                 log.warning("state is being saved in %s again.", self.database.directory)
             self._has_news, self._remind_at = False, None
         self._committed_at = time.monotonic()
-        self._wait_s = min(
-            max(_COMMIT_EVERY_S, _WAIT_PER_COMMIT * (self._committed_at - began)), _LONGEST_WAIT_S
-        )
+        factor = _LIVE_WAIT_PER_COMMIT if self._is_live else _WAIT_PER_COMMIT
+        self._wait_s = min(max(_COMMIT_EVERY_S, factor * (self._committed_at - began)), _LONGEST_WAIT_S)
 
     def _commit_alerts(self) -> bool:
         parts = [part for part in self.parts if isinstance(part, AlertPart)]
