@@ -12,6 +12,7 @@ import pickle
 import queue
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from glob import has_magic
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("streamdet")
 
 _TICK_S = 0.2
+_COMMIT_PATIENCE_S = 2.0
 _CHECKPOINT = "spark.sql.streaming.checkpointLocation"
 
 
@@ -107,6 +109,7 @@ class _Handoff:
     def __init__(self) -> None:
         self.batches: queue.Queue[tuple[int, list[Any]]] = queue.Queue(1)
         self.kept = threading.Semaphore(0)
+        self.last_kept: int | None = None
         self.is_closed = False
         self.error: Exception | None = None
 
@@ -123,6 +126,10 @@ class _Handoff:
         while not self.kept.acquire(timeout=_TICK_S):
             if self.is_closed:
                 raise Failure("stopped before the micro-batch was kept")
+
+    def keep(self, number: int) -> None:
+        self.last_kept = number
+        self.kept.release()
 
 
 @contextmanager
@@ -147,11 +154,22 @@ def _running(
         query = writer.start(checkpointLocation=checkpoint)
         yield query, handoff
         handoff.is_closed = True
+        if handoff.last_kept is not None:
+            _await_commit(query, handoff.last_kept)
         query.stop()
     except (PySparkException, Py4JError, ConnectionError) as error:
         raise Failure(f"Spark failed: {_launch.cause_in(str(handoff.error or error))}") from None
     finally:
         handoff.is_closed = True
+
+
+def _await_commit(query: StreamingQuery, number: int) -> None:
+    """Stopping the query sooner would have the next one repeat that micro-batch, and its alerts."""
+    deadline = time.monotonic() + _COMMIT_PATIENCE_S
+    while query.isActive and time.monotonic() < deadline:
+        if any(one.batchId >= number and "commitOffsets" in one.durationMs for one in query.recentProgress):
+            return
+        time.sleep(_TICK_S / 4)
 
 
 def _follow(
@@ -171,7 +189,7 @@ def _follow(
             driver.store_batch(f"{query.id}/{number}", outcomes, progress)
             outputs.send()
             log.info("micro-batch %d: %s", number, counted(progress.good, "record"))
-            handoff.kept.release()
+            handoff.keep(number)
         outputs.check()
         driver.heartbeat()
         service.beat(driver.summary())
