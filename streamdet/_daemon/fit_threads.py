@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def submit(job: Callable[[], T]) -> Future[T]:
+def submit(job: Callable[[], T], name: str = "refit") -> Future[T]:
     """One daemon thread per job. In a pool, a hung fit would hold up the other fits, and the exit."""
     future: Future[T] = Future()
 
@@ -23,7 +23,7 @@ def submit(job: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, name="refit", daemon=True).start()
+    threading.Thread(target=run, name=name, daemon=True).start()
     return future
 
 

@@ -95,6 +95,16 @@ class Engine:
             lane.save(self._store, out)
         return self._store.finish(out)
 
+    def tables_checkpoint(self) -> Checkpoint:
+        """The bulk of the next checkpoint, which will leave it out. It counts only together with that one."""
+        out = Checkpoint()
+        for name, part in self._shared.saved():
+            self._store.save_tables(out, f"shared/{name}", part)
+        for lane in self._lanes.values():
+            lane.save_tables(self._store, out)
+        out.committed()
+        return out
+
     def alerts_checkpoint(self) -> Checkpoint:
         """What has been told since a whole checkpoint was committed, to be stored on top of that."""
         self._alerter.save_ahead(self._store, out := Checkpoint())

@@ -117,6 +117,10 @@ class Lane:
         self._window_was_filled = False
         out.notes.append(partial(setattr, self, "saved_at", seen))
 
+    def save_tables(self, store: Store, out: Checkpoint) -> None:
+        for name, part in (*self.feature_set.saved(), *self._saved()) if self.seen != self.saved_at else ():
+            store.save_tables(out, f"{self.kind}/{name}", part)
+
     def resume(self, store: Store, patience_s: float | None) -> None:
         """Take up what was saved, if anything, and refit from its window."""
         if self.load(store) and self.feature_set.has_window:

@@ -13,6 +13,8 @@ from streamdet._state.database import Database, to_json
 
 MAX_STREAMS = 100_000
 
+_STAGED = "staged"
+
 
 @dataclass(frozen=True)
 class Bookmark:
@@ -58,7 +60,10 @@ def prune_bookmarks(database: Database) -> None:
 
 def blobs(database: Database) -> dict[str, bytes] | None:
     """None if any fails its checksum."""
-    rows = database.run("SELECT name, checksum, value FROM blobs")
+    rows = database.run(
+        "SELECT name, checksum, value FROM blobs WHERE name NOT IN (SELECT value FROM json_each(?))",
+        [to_json(database.fact(_STAGED, []))],
+    )
     if any(zlib.crc32(value) != checksum for _, checksum, value in rows):
         return None
     return {name: value for name, _, value in rows}
@@ -69,6 +74,18 @@ def save_blobs(database: Database, put: Mapping[str, bytes], delete: Iterable[st
         database.run("DELETE FROM blobs WHERE name = ?", [name])
     for name, value in put.items():
         database.run("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", [name, zlib.crc32(value), value])
+
+
+def stage_blob(database: Database, name: str, value: bytes) -> None:
+    """Under a name that is not in use. It is not among `blobs` until `settle_staged` keeps it."""
+    save_blobs(database, {name: value}, ())
+    database.set_fact(_STAGED, [*database.fact(_STAGED, []), name])
+
+
+def settle_staged(database: Database, *, keep: bool) -> None:
+    if names := database.fact(_STAGED):
+        save_blobs(database, {}, () if keep else names)
+        database.set_fact(_STAGED, [])
 
 
 def clear_blobs(database: Database) -> None:

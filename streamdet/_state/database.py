@@ -67,6 +67,19 @@ class Database:
         if self._path.stat().st_ino != self._inode:
             raise OSError(None, "it has been replaced", str(self._path))
 
+    @contextmanager
+    def on_this_thread(self) -> Iterator[Database]:
+        """Another connection, for bulk. It holds the write lock briefly, as only `sync` waits for the disk."""
+        with closing(Database(self.directory)) as other:
+            self.require_in_place()
+            other.verify(every_page=False)
+            other.run("PRAGMA synchronous = NORMAL")
+            yield other
+
+    def sync(self) -> None:
+        """Moves the log into the file, which a later commit would otherwise have to do."""
+        self.run("PRAGMA wal_checkpoint(PASSIVE)")
+
     def fact(self, name: str, default: Any = None) -> Any:
         text = self.value("SELECT value FROM facts WHERE name = ?", [name])
         return default if text is None else json.loads(text)

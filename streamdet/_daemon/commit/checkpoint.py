@@ -7,7 +7,12 @@ Where a merge has scored part of a chunk, it is the position before that chunk, 
 from __future__ import annotations
 
 import logging
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 
+from streamdet._api.errors import UsageError
+from streamdet._daemon.fit_threads import submit
 from streamdet._daemon.input.piece import Piece
 from streamdet._daemon.input.updates import superseded
 from streamdet._engine.checkpoint import Checkpoint
@@ -18,6 +23,8 @@ from streamdet._state.database import Database
 
 log = logging.getLogger("streamdet")
 
+_BYTES_PER_SYNC = 4 << 20  # an alert's commit syncs what has been staged before it, too
+
 
 class CheckpointPart:
     def __init__(self, database: Database, engine: Engine) -> None:
@@ -25,6 +32,8 @@ class CheckpointPart:
         self._bookmarks: dict[tuple[str, str, int], Bookmark] = {}
         self._has_learned = False
         self._written: Checkpoint | None = None
+        self._staged: Checkpoint | None = None
+        """What it puts is removed from it as that is stored."""
         if (saved := checkpoints.blobs(database)) is None:
             log.warning("what was learned is damaged, so warm-up begins again; positions are kept.")
             with database.transaction():
@@ -38,8 +47,15 @@ class CheckpointPart:
                 key = bookmark.source, bookmark.stream, bookmark.serial
                 self._bookmarks[key] = superseded(self._bookmarks.get(key), bookmark) or bookmark
 
+    def stage(self, database: Database) -> Future[None]:
+        self._staged = self._engine.tables_checkpoint()
+        return submit(partial(_stage, database, self._staged.put), "commit")
+
     def write(self, database: Database) -> None:
         checkpoints.save_bookmarks(database, self._bookmarks.values())
+        checkpoints.settle_staged(database, keep=self._staged is not None)
+        if self._staged:
+            checkpoints.save_blobs(database, self._staged.put, self._staged.delete)
         if self._has_learned:
             self._written = self._engine.checkpoint()
             checkpoints.save_blobs(database, self._written.put, self._written.delete)
@@ -55,4 +71,17 @@ class CheckpointPart:
 
     def committed(self) -> None:
         self.alerts_committed()
-        self._bookmarks, self._has_learned = {}, False
+        self._bookmarks, self._has_learned, self._staged = {}, False, None
+
+
+def _stage(database: Database, blobs: dict[str, bytes]) -> None:
+    """What cannot be stored is left to the commit, which reports the trouble."""
+    unsynced = 0
+    with suppress(OSError, UsageError), database.on_this_thread() as own:
+        for name in list(blobs):
+            with own.transaction():
+                checkpoints.stage_blob(own, name, blobs[name])
+            unsynced += len(blobs.pop(name))
+            if unsynced >= _BYTES_PER_SYNC or not blobs:
+                own.sync()
+                unsynced = 0

@@ -8,7 +8,8 @@ written in one transaction, between two pieces. While the disk takes nothing, sc
 and the directory stays as it was at the last commit.
 
 When a live stream is busy, a whole commit for each alert would let a queue build. The alert is then stored
-alone, with its incident, and all else waits for the next commit that is due.
+alone, with its incident, and all else waits for the next commit that is due. The bulk of that one is staged
+first, on other threads, so that scoring stops only for what has changed meanwhile.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
@@ -36,6 +38,7 @@ _LONGEST_WAIT_S = 10.0
 # Commits take at most about a tenth of the time. A live stream spends more, on shorter ones, as alerts wait.
 _WAIT_PER_COMMIT, _LIVE_WAIT_PER_COMMIT = 10, 6
 _BUSY_RECORDS = 2000  # since the last commit; with fewer, a whole one is quick
+_STAGING_RECORDS = 20_000  # with fewer, a whole commit holds up scoring for under a tenth of a second
 _REMINDER_S = 60.0
 _HEARTBEAT_S = 10.0
 _PRUNE_EVERY_S = 60.0
@@ -59,6 +62,14 @@ class AlertPart(Protocol):
     def write_alerts(self, database: Database) -> None: ...
 
     def alerts_committed(self) -> None: ...
+
+
+@runtime_checkable
+class BulkyPart(Protocol):
+    """A `Part` that can do most of its work for the next commit on another thread."""
+
+    def stage(self, database: Database) -> Future[None]:
+        """At most once between two commits. What it stores must not count until `write`."""
 
 
 class Committer:
@@ -93,6 +104,7 @@ class StateCommitter(Committer):
         self._committed_at = self._pruned_at = -float("inf")
         self._has_news = self._has_checkpoint = self._is_live = False
         self._unsaved_records = 0
+        self._staging: list[Future[None]] = []
         self._wait_s = _COMMIT_EVERY_S
         self._remind_at: float | None = None
         """Set while commits are failing."""
@@ -136,6 +148,8 @@ class StateCommitter(Committer):
         self._is_live = self._intake.follows and not piece.backlog
         is_busy = self._is_live and self._has_checkpoint and self._unsaved_records >= _BUSY_RECORDS
         is_due = time.monotonic() - self._committed_at >= wait_s
+        if is_due and is_busy and self._unsaved_records >= _STAGING_RECORDS:
+            is_due = self._stage()
         if is_due or (is_urgent and not (is_busy and self._commit_alerts())):
             self._try_to_commit()
 
@@ -178,6 +192,12 @@ class StateCommitter(Committer):
         factor = _LIVE_WAIT_PER_COMMIT if self._is_live else _WAIT_PER_COMMIT
         self._wait_s = min(max(_COMMIT_EVERY_S, factor * (self._committed_at - began)), _LONGEST_WAIT_S)
 
+    def _stage(self) -> bool:
+        """Whether it is finished."""
+        if not self._staging:
+            self._staging = [part.stage(self.database) for part in self.parts if isinstance(part, BulkyPart)]
+        return all(job.done() for job in self._staging)
+
     def _commit_alerts(self) -> bool:
         parts = [part for part in self.parts if isinstance(part, AlertPart)]
         try:
@@ -192,6 +212,7 @@ class StateCommitter(Committer):
         return True
 
     def _write(self, *, prune: bool) -> None:
+        wait(self._staging)
         self.database.require_in_place()
         with self.database.transaction():
             for part in self.parts:
@@ -207,7 +228,7 @@ class StateCommitter(Committer):
         for part in self.parts:
             part.committed()
         self._has_checkpoint |= self._unsaved_records > 0
-        self._unsaved_records = 0
+        self._unsaved_records, self._staging = 0, []
 
 
 @contextmanager

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict, deque
+from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from streamdet._daemon.config.schema import Config
+from streamdet._daemon.fit_threads import submit
 from streamdet._daemon.hosts.sightings import contacts_in, names_in, naming_fields
 from streamdet._daemon.input.piece import Piece
 from streamdet._state.database import Database
@@ -35,6 +38,8 @@ class HostsPart:
         self._names: deque[pl.DataFrame] = deque(maxlen=_MAX_UNWRITTEN)
         self._written_names = pl.Series(dtype=pl.UInt64)
         """Hashes, with the hour. A name is written again only in another hour."""
+        self._packing: Future[None] | None = None
+        """Until it is done, the three above are its own."""
         self._pruned_at: float | None = None
 
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
@@ -45,10 +50,13 @@ class HostsPart:
                 self._naming[batch.kind].append(fields)
             self._rows += len(batch)
         if self._rows >= _MAX_UNPACKED_ROWS:
-            self._pack()
+            self._pack_elsewhere()
+
+    def stage(self, database: Database) -> Future[None]:
+        return self._pack_elsewhere()
 
     def write(self, database: Database) -> None:
-        self._pack()
+        self._pack(*self._take_unpacked())
         now, keep_for_s = time.time(), self._config.keep_hosts_for
         if self._segments:
             contacts.add(database, self._segments, now)
@@ -65,14 +73,24 @@ class HostsPart:
         self._segments.clear()
         self._names.clear()
 
-    def _pack(self) -> None:
-        if self._records:
-            self._segments.append(contacts.segment_of(pl.concat(self._records, rechunk=True), self._run))
-        if self._naming:
-            seen = pl.concat(names_in(kind, pl.concat(frames)) for kind, frames in self._naming.items())
+    def _pack_elsewhere(self) -> Future[None]:
+        self._packing = submit(partial(self._pack, *self._take_unpacked()), "commit")
+        return self._packing
+
+    def _take_unpacked(self) -> tuple[list[pl.DataFrame], dict[str, list[pl.DataFrame]]]:
+        """Once what was taken before has been packed."""
+        if self._packing:
+            self._packing.result()
+        unpacked = self._records, self._naming
+        self._records, self._naming, self._rows = [], defaultdict(list), 0
+        return unpacked
+
+    def _pack(self, records: list[pl.DataFrame], naming: dict[str, list[pl.DataFrame]]) -> None:
+        if records:
+            self._segments.append(contacts.segment_of(pl.concat(records, rechunk=True), self._run))
+        if naming:
+            seen = pl.concat(names_in(kind, pl.concat(frames)) for kind, frames in naming.items())
             self._names.append(self._new_names(seen))
-        self._records, self._rows = [], 0
-        self._naming.clear()
 
     def _new_names(self, seen: pl.DataFrame) -> pl.DataFrame:
         key, time = ("address", "name", "source"), pl.col("time")

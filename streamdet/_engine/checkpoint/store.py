@@ -139,6 +139,14 @@ class Store:
             for inner, one in part.parts().items():
                 self.save(out, f"{name}/{inner}", one)
 
+    def save_tables(self, out: Checkpoint, name: str, part: Saved | np.ndarray) -> None:
+        """Only the hash tables in it. These blobs have new names, so they replace nothing."""
+        if isinstance(part, Table):
+            self.save(out, name, part)
+        elif isinstance(part, Saved):
+            for inner, one in part.parts().items():
+                self.save_tables(out, f"{name}/{inner}", one)
+
     def load(self, name: str, part: Saved | np.ndarray) -> None:
         """In place. A part that was not saved, or has changed shape, starts empty."""
         if isinstance(part, np.ndarray):
@@ -170,11 +178,11 @@ class Store:
         end = start + max(len(touched), -(-size // _MAX_DELTAS))
         slots = _with_stripe(table, touched, start, end)
         rows = np.empty((len(slots), 1 + table.shape[1]))
-        rows[:, 0], rows[:, 1:] = slots, table[slots]
+        newest = _copy_slots(table, slots, rows)
         out.put[_part_name(name, end)] = packed(rows)
         out.delete += [_part_name(name, old) for old in stored.ends if old <= end - size]
         kept = (*(old for old in stored.ends if old > end - size), end)
-        out.notes.append(partial(self._tables.__setitem__, name, _Stored(rows[:, 1 + TOUCHED].max(), kept)))
+        out.notes.append(partial(self._tables.__setitem__, name, _Stored(newest, kept)))
 
     def _load_table(self, name: str, part: Table) -> None:
         if not (deltas := self._take_parts(name)):
@@ -203,6 +211,17 @@ def _list_touched(table: np.ndarray, since: float, slots: np.ndarray) -> int:
         slots[count] = slot
         count += (table[slot, KEY] != 0) & (table[slot, TOUCHED] >= since)
     return count
+
+
+@kernel
+def _copy_slots(table: np.ndarray, slots: np.ndarray, rows: np.ndarray) -> float:
+    """Each after its number. Returns when the latest was touched."""
+    newest = -np.inf
+    for row in range(len(slots)):
+        rows[row, 0], newest = slots[row], max(newest, table[slots[row], TOUCHED])
+        for column in range(table.shape[1]):
+            rows[row, 1 + column] = table[slots[row], column]
+    return newest
 
 
 def _with_stripe(table: np.ndarray, slots: np.ndarray, start: int, end: int) -> np.ndarray:
