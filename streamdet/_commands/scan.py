@@ -30,6 +30,7 @@ def scan(session: Session, files: Sequence[str], top: int | None = None) -> None
             if streaming and outcome and outcome.alerts:
                 unsent += _send(outputs, outcome.alerts)
             outputs.check()
+            del piece, outcome  # or they would take memory while the next are made
         committer.commit()
         intake.require_records()
         if not streaming:

@@ -65,6 +65,7 @@ def watch(session: Session, sources: Sequence[str] = ()) -> None:
                 if stop.requested:
                     monitor.stopping()
                     intake.stop()
+                del piece, outcome  # or they would take memory while the next are made
             # Not reached if the stop cuts a piece short. The last commit then stands, as after a crash.
             committer.commit()
         monitor.stopping()

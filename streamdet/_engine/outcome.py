@@ -112,7 +112,7 @@ def _remoteness(run: ScoredRows, at: np.ndarray) -> np.ndarray:
 
 
 def involved_fields(batch: Batch, at: np.ndarray) -> pl.DataFrame:
-    columns = {name: _field(batch, name, kind).gather(at) for name, kind in _FIELDS.items()}
+    columns = {name: _field(batch, name, kind)[at] for name, kind in _FIELDS.items()}
     return pl.DataFrame(columns | {"line": batch.lines[at].astype(np.int64)})
 
 

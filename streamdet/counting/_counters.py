@@ -50,16 +50,12 @@ class Tally(Saved):
         """
         from streamdet.counting._kernels import add_up
 
-        amounts, out = _column(records, amount, np.float64), np.zeros((3, len(records.clock)))
-        amounts[~np.isfinite(amounts)] = 0
-        if among is not True:
-            amounts[~_column(records, among, np.bool_)] = np.nan
-        if self._sums.is_used or (np.abs(amounts) > 0).any():
-            keys, clocks = (
-                _keys(records, key),
-                (records.clock, getattr(records, "burst_clock", records.clock)),
-            )
-            add_up(self._sums.rows, self._bursts.rows, keys, *clocks, amounts, self._memory_s, out)
+        amounts, wanted = _column(records, amount, np.float64), _column(records, among, np.bool_)
+        out = np.zeros((3, len(records.clock)))
+        if self._sums.is_used or (wanted & (amounts != 0)).any():
+            clocks = records.clock, getattr(records, "burst_clock", records.clock)
+            tables = self._sums.rows, self._bursts.rows
+            add_up(*tables, _keys(records, key), *clocks, amounts, wanted, self._memory_s, out)
         return Count(out[0], self._memory_s, out[1], out[2])
 
     def parts(self) -> Mapping[str, Saved]:
@@ -128,7 +124,9 @@ class Rhythm(Saved):
 
 def _column(records: _Records, values: Any, dtype: type) -> np.ndarray:
     """A fresh array of the right length, which a kernel will not check."""
-    return np.array(np.broadcast_to(np.asarray(values), len(records.clock)), dtype)
+    column: np.ndarray = np.empty(len(records.clock), dtype)
+    column[:] = np.asarray(values)
+    return column
 
 
 def _keys(records: _Records, key: np.ndarray) -> np.ndarray:

@@ -20,14 +20,15 @@ def add_up(
     clock: np.ndarray,
     burst_clock: np.ndarray,
     amounts: np.ndarray,
+    among: np.ndarray,
     memory_s: float,
     out: np.ndarray,
 ) -> None:
-    """Writes each row's fading sum, and its burst's total and length. It passes over NaN."""
+    """Writes each row's fading sum, and its burst's total and length."""
     for row in range(len(keys)):
-        now, amount = clock[row], amounts[row]
-        if math.isnan(amount):
+        if not among[row]:
             continue
+        now, amount = clock[row], amounts[row] if math.isfinite(amounts[row]) else 0.0
         slot = 0 if amount > 0 else find(table, keys[row])
         if slot < 0:  # a key with nothing to count takes no slot
             continue

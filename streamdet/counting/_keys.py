@@ -43,11 +43,15 @@ def numbers(frame: pl.DataFrame, name: str, missing: float = np.nan) -> np.ndarr
     """A column as a fresh float64 array, whether or not the frame has it."""
     if (column := frame.get_column(name, default=None)) is None:
         return np.full(len(frame), missing)
-    values = np.array(
-        (column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)).to_numpy()
-    )
-    values[~np.isfinite(values)] = missing
-    return values
+    values = floats(column)
+    return np.where(np.isfinite(values), values, missing)
+
+
+def floats(column: pl.Series) -> np.ndarray:
+    """With NaN for null. It may be the column's own memory."""
+    if column.null_count() == len(column):
+        return np.full(len(column), np.nan)
+    return (column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)).to_numpy()
 
 
 def joint(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from streamdet.methods._compiled import compiled
 
 _KNOTS = 192
+_CELLS = 2048  # of an even grid over the knots, which leads to a score's knot in a step or two
 _TAIL_SHARE = 0.02
 _MIN_TAIL_ROWS = 10
 # A generalised Pareto tail of fixed, heavy shape: a fitted shape is too noisy on a few dozen scores,
@@ -53,28 +54,26 @@ class Reference:
             self._scale = 0.1 * spread or 1.0
         self._scale = max(self._scale, least_scale)
         self._step = max(-np.log10(max(len(excess), 0.5) / size) - self._surprises[-1], 0.0)
+        self._cells_per_unit = _CELLS / spread if 1e-300 < spread < 1e300 else 0.0
+        cells = ((self._knots - self._knots[0]) * self._cells_per_unit).astype(np.int64)
+        in_earlier_cells = np.bincount(cells + 1, minlength=_CELLS + 2).cumsum()
+        self._grid = np.maximum(in_earlier_cells - 1, 0).astype(np.uint16)
 
     def surprise(self, scores: np.ndarray) -> np.ndarray:
         surprises = np.array(scores, dtype=np.float64)
-        lows, tail = np.zeros(len(surprises), np.uint32), (self._shape, float(self._scale), self._step)
-        _to_surprises(surprises, lows, self._knots, self._surprises, tail)
+        sizes = self._cells_per_unit, self._shape, float(self._scale), self._step
+        _to_surprises(surprises, self._grid, self._knots, self._surprises, sizes)
         return surprises
 
 
 @compiled
 def _to_surprises(
-    values: np.ndarray, lows: np.ndarray, knots: np.ndarray, levels: np.ndarray, tail: tuple[float, ...]
+    values: np.ndarray, grid: np.ndarray, knots: np.ndarray, levels: np.ndarray, sizes: tuple[float, ...]
 ) -> None:
     """In place: `np.interp` up to the last knot, and then the tail."""
-    # All rows bisect together, which leaves no branch to mispredict.
-    span, (shape, scale, step) = len(knots), tail
-    while span > 1:
-        half = np.uint32(span // 2)
-        for row in range(len(values)):
-            lows[row] += half * np.uint32(knots[lows[row] + half] <= values[row])
-        span -= span // 2
+    cells_per_unit, shape, scale, step = sizes
     for row in range(len(values)):
-        score, low = values[row], lows[row]
+        score = values[row]
         if score >= knots[-1]:
             excess = (score - knots[-1]) / scale
             # After a run of ties the tail starts above their mid-rank; rounding noise must not jump there.
@@ -82,5 +81,10 @@ def _to_surprises(
         elif score < knots[0]:
             values[row] = 0
         else:
+            cell = min(np.uint64((score - knots[0]) * cells_per_unit), np.uint64(_CELLS))
+            low, high = np.int64(grid[cell]), np.int64(grid[cell + np.uint64(1)])
+            while low < high:
+                middle = (low + high + 1) >> 1
+                low, high = (middle, high) if knots[middle] <= score else (low, middle - 1)
             share = (score - knots[low]) / (knots[low + 1] - knots[low])
             values[row] = levels[low] + share * (levels[low + 1] - levels[low])

@@ -18,6 +18,9 @@ from streamdet.parsing._lines import FEW
 MISSING = frozenset({"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "(empty)", "\\n"})
 
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?", re.ASCII | re.IGNORECASE)
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,30}")
+# With points between its thousands, 192.168.100.103 would pass for a number.
+_CODE = re.compile(r"0[0-9xX]|[0-9]{32}|[0-9]+(?:\.[0-9]+){3}$")
 _HEX = re.compile(r"0x[0-9a-f]{1,16}", re.IGNORECASE)
 _POINT_GROUPS = r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?"
 _COMMA_GROUPS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?")
@@ -43,10 +46,15 @@ def by_distinct(cells: pl.Series, convert: Callable[[str], Any], dtype: Any) -> 
     """Calls `convert` once for each distinct cell. Nulls stay null."""
     if len(cells) <= FEW or cells.null_count() == len(cells):
         return pl.Series([None if cell is None else convert(cell) for cell in cells.to_list()], dtype=dtype)
+    distinct, places = distinct_of(cells)
+    return pl.Series([convert(cell) for cell in distinct.to_list()], dtype=dtype)[places]
+
+
+def distinct_of(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Each value once, and each cell's place among them."""
     distinct = pl.Categories.random()
     codes = cells.cast(pl.Categorical(distinct))
-    converted = pl.Series([convert(cell) for cell in distinct.to_series().to_list()], dtype=dtype)
-    return converted[codes.to_physical()]
+    return distinct.to_series(), codes.to_physical()
 
 
 def nulls(size: int) -> pl.Series:
@@ -181,11 +189,9 @@ def truth(cell: str) -> bool | None:
 def read_value(cell: str, decimal: str = ".") -> int | float | str | None:
     """A cell as a JSON value. Codes such as 007 and 0x0303 stay text."""
     cell = cell.strip()
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,30}", cell):
+    if _WHOLE.fullmatch(cell):
         return int(cell)
-    # With points between its thousands, 192.168.100.103 would pass for a number.
-    is_code = re.match(r"0[0-9xX]|[0-9]{32}|[0-9]+(?:\.[0-9]+){3}$", cell)
-    value = None if is_code else number(cell, decimal)
+    value = None if _CODE.match(cell) else number(cell, decimal)
     if value is None:
         return None if cell.lower() in ("", "nan") else cell
     return value if math.isfinite(value) else None

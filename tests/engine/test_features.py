@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from streamdet._commands import synthetic
 from streamdet._commands.synthetic import START, Flow
-from streamdet._engine.features.sides import Sides
+from streamdet._engine.features.sides import Sides, address_words
 from streamdet.counting import Table, mix, touch
 from streamdet.counting._keys import as_bytes, text_keys
 from streamdet.counting._table import KEY
@@ -25,7 +25,7 @@ def last_row(text):
 
 def sides(frame, home_nets):
     return Sides(home_nets).classify(
-        as_bytes(frame["src"]), as_bytes(frame["dst"]), *np.zeros((2, len(frame)), bool)
+        *(address_words(as_bytes(frame[end])) for end in ("src", "dst")), *np.zeros((2, len(frame)), bool)
     )
 
 

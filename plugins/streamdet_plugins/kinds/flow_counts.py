@@ -44,9 +44,9 @@ class FlowCounts(streamdet.Tracker[Flows]):
     def measure(self, records: streamdet.Records) -> Flows:
         from streamdet_plugins.kinds import flow_kernel
 
-        port, protocol = records.number("dst_port", -1).astype(np.int64), records.text("proto")
+        port, protocol = records.number("dst_port", -1), records.text("proto")
         udp, tcp = (protocol == "udp").to_numpy(), (protocol == "tcp").to_numpy()
-        service = 4 * port + 2 * tcp + udp + 8
+        service = 4 * port.astype(np.int64) + 2 * tcp + udp + 8
         # Nobody answers a multicast, and that is no failure.
         failed = records.number("failed") * ~records.to_group
         sent, received = (records.number(name).clip(0, _MAX_BYTES) for name in ("bytes_out", "bytes_in"))

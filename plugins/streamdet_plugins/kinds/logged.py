@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 _TEXT_BYTES = 64
 _WORD = FIRST_COLUMN + 1
+_NOT_PLAIN = re.compile("[^!-~]")
 
 
 class Logged(Saved):
@@ -70,15 +72,16 @@ class Logged(Saved):
         """Empty where the slot is -1."""
         import polars as pl
 
-        places, words = np.zeros(len(slots), np.uint32), [""]
-        if (known := slots >= 0).any():
-            distinct, inverse = np.unique(slots[known], return_inverse=True)
-            cells = np.ascontiguousarray(self._table.rows[distinct, _WORD:]).view(f"S{_TEXT_BYTES}")
-            places[known], words = inverse + 1, ["", *map(bytes.decode, cells.ravel().tolist())]
-        return pl.Series(words, dtype=pl.String).gather(places)
+        if not (known := slots >= 0).any():
+            return pl.Series([""]).new_from_index(0, len(slots))
+        distinct, inverse = np.unique(slots[known], return_inverse=True)
+        cells = np.ascontiguousarray(self._table.rows[distinct, _WORD:]).view(f"S{_TEXT_BYTES}")
+        places = np.zeros(len(slots), np.uint32)
+        places[known] = inverse + 1
+        return pl.Series(["", *map(bytes.decode, cells.ravel().tolist())])[places]
 
 
 def _packed(texts: pl.Series) -> np.ndarray:
     """As rows of a table."""
-    plain = texts.str.replace_all(r"[^!-~]", "?").str.tail(_TEXT_BYTES).to_list()
+    plain = [_NOT_PLAIN.sub("?", text[-_TEXT_BYTES:]) for text in texts.to_list()]
     return np.array(plain, f"S{_TEXT_BYTES}").view(np.float64).reshape(len(plain), -1)

@@ -151,7 +151,7 @@ def _day(records: streamdet.Records) -> np.ndarray:
 
 
 def _of(domain: pl.Series, at: np.ndarray) -> Callable[[np.ndarray], pl.Series]:
-    return lambda places: domain.gather(at[places])
+    return lambda places: domain[at[places]]
 
 
 def _dots(names: pl.Series) -> np.ndarray:

@@ -108,7 +108,7 @@ class Following:
         sources, frames = pl.Series(list({src for src, _ in pairs})).implode(), []
         for batch, piece in batches:
             if len(at := np.flatnonzero(batch.fields["src"].is_in(sources).fill_null(False).to_numpy())):
-                src = batch.fields["src"].gather(at)
+                src = batch.fields["src"][at]
                 frames.append(involved_fields(batch, at).with_columns(src, piece=pl.lit(piece, pl.Int64)))
         if not frames:
             return []

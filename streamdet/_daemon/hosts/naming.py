@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -14,6 +15,7 @@ from streamdet._api.alert import Alert
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
 from streamdet._daemon.config.schema import Config
+from streamdet._daemon.fit_threads import submit
 from streamdet._daemon.hosts.sightings import NAMES, names_in, naming_fields
 from streamdet._state.database import visit
 from streamdet._state.hosts import names as stored_names
@@ -26,13 +28,15 @@ _MAX_NAMES = 100_000
 _MAX_UNREAD_ROWS = 50_000
 _MAX_UNREAD_BATCHES = 256
 
+_Unread = defaultdict[str, list[pl.DataFrame]]
+
 
 class Naming:
     def __init__(self, config: Config) -> None:
         self._labels, self._state = Labels(config.names, config.geoip), config.state
-        self._names = pl.DataFrame(schema=NAMES)
+        self._names = submit(partial(pl.DataFrame, schema=NAMES), "naming")
         """The latest of each address, source and asker, oldest first."""
-        self._unread: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
+        self._unread: _Unread = defaultdict(list)
         self._unread_rows = 0
 
     def of_outcome(self, batches: Sequence[Batch], outcome: Outcome) -> Outcome:
@@ -60,29 +64,13 @@ class Naming:
                 self._unread_rows += end - start
         batches = sum(map(len, self._unread.values()))
         if self._unread_rows > _MAX_UNREAD_ROWS or batches > _MAX_UNREAD_BATCHES:
-            names = pl.concat([self._names, *self._unread_names()])
-            names = names.unique(["address", "source", "asker"], keep="last", maintain_order=True)
-            # New strings, as the old ones would keep their whole batches in memory.
-            self._names = names.tail(_MAX_NAMES).with_columns(pl.col(pl.String) + "").rechunk()
-            self._unread.clear()
-            self._unread_rows = 0
-
-    def _unread_names(self, addresses: Sequence[str] = ()) -> list[pl.DataFrame]:
-        found = []
-        for kind, frames in self._unread.items():
-            fields = pl.concat(frames)
-            if addresses and kind == "dns":  # far cheaper than taking each answer apart
-                is_about = pl.any_horizontal(pl.col("answers", "ipv6_answers").str.contains_any([*addresses]))
-                fields = fields.filter(is_about | pl.col("name").str.ends_with(".arpa"))
-            elif addresses and kind == "tls":
-                fields = fields.filter(pl.col("dst").is_in(addresses))
-            found.append(names_in(kind, fields))
-        return found
+            self._names = submit(partial(_joined, self._names.result(), self._unread), "naming")
+            self._unread, self._unread_rows = defaultdict(list), 0
 
     def _named(self, alert: Alert, remembered: dict[str, str]) -> Alert:
         addresses, seen = _addresses(alert), {}
-        if addresses and (self._unread or len(self._names)):
-            rows = pl.concat([self._names, *self._unread_names(addresses)])
+        if addresses and (self._unread or len(self._names.result())):
+            rows = pl.concat([self._names.result(), *_names_in_all(self._unread, addresses)])
             # A shared server has other names for other clients.
             rows = rows.filter(pl.col("address").is_in(addresses)).sort(
                 -pl.col("source").replace_strict(stored_names.TRUST),
@@ -98,6 +86,26 @@ class Naming:
             with suppress(UsageError, OSError), visit(self._state) as database:
                 return stored_names.best(database, addresses)
         return {}
+
+
+def _joined(known: pl.DataFrame, unread: _Unread) -> pl.DataFrame:
+    names = pl.concat([known, *_names_in_all(unread)])
+    names = names.unique(["address", "source", "asker"], keep="last", maintain_order=True)
+    # New strings, as the old ones would keep their whole batches in memory.
+    return names.tail(_MAX_NAMES).with_columns(pl.col(pl.String) + "").rechunk()
+
+
+def _names_in_all(unread: _Unread, addresses: Sequence[str] = ()) -> list[pl.DataFrame]:
+    found = []
+    for kind, frames in unread.items():
+        fields = pl.concat(frames)
+        if addresses and kind == "dns":  # far cheaper than taking each answer apart
+            is_about = pl.any_horizontal(pl.col("answers", "ipv6_answers").str.contains_any([*addresses]))
+            fields = fields.filter(is_about | pl.col("name").str.ends_with(".arpa"))
+        elif addresses and kind == "tls":
+            fields = fields.filter(pl.col("dst").is_in(addresses))
+        found.append(names_in(kind, fields))
+    return found
 
 
 def _addresses(alert: Alert) -> list[str]:

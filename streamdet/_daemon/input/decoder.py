@@ -14,7 +14,7 @@ from streamdet._api.format import Format, Parsed, Rejection, Roles
 from streamdet._api.options import Options
 from streamdet._daemon.hangs.watchdog import Hung
 from streamdet._daemon.input import unreadable
-from streamdet._daemon.input.framing import Block, Framer, count_lines
+from streamdet._daemon.input.framing import Block, Framer
 from streamdet._daemon.input.wrapping import Wrapping
 from streamdet._text.suggest import suggest
 from streamdet.parsing._from_records import with_fields_from_records
@@ -112,7 +112,7 @@ class Decoder:
             "framer": self._framer.state(),
             "head": head.hex(),
             "failure": self._failure,
-            "held": [list(block) for block in self._held],
+            "held": [[block.text, block.first_line] for block in self._held],
             "wrapping": asdict(self._wrapping) if self._wrapping else None,
             "has_begun": self._has_begun,
             "format": self.format_name,
@@ -140,7 +140,7 @@ class Decoder:
             if name not in self._formats:
                 raise UsageError(f'{self._stream} was being read as "{name}", which is no longer installed.')
             self._run(self._choose(name).restore, state["parser"])
-        self._held = [Block(*block) for block in state["held"]]
+        self._held = [Block(text, first, text.count("\n")) for text, first in state["held"]]
         for block in self._held:
             if self._format is None:
                 self._examine(block.text)
@@ -162,7 +162,7 @@ class Decoder:
                 if self._format is None and piece.line == 1:
                     self._refuse(unreadable.by_content(self._stream, self._head))
             elif self._format is None and not self._sample and piece.text.isspace():
-                parsed.skipped += piece.text.count("\n")
+                parsed.skipped += piece.lines
             else:
                 self._held.append(piece)
                 if not self._has_begun and not piece.text.isspace():
@@ -250,9 +250,9 @@ class Decoder:
     def _release(self, format_: Format) -> Parsed:
         parsed = Parsed()
         held, self._held = self._held, []
-        for text, first_line in held:
+        for text, first_line, lines in held:
             inner = self._wrapping.unwrap(text) if self._wrapping else text
-            self._lines_in_format += count_lines(text.encode())
+            self._lines_in_format += lines
             parsed.extend(self._read(format_.parse, inner, first_line))
             if self._lines_in_format:
                 before, *last = text.rsplit("\n", self._lines_in_format + 1)

@@ -21,9 +21,10 @@ class Block(NamedTuple):
 
     text: str
     first_line: int
+    lines: int
 
 
-def count_lines(data: bytes) -> int:
+def _count_lines(data: bytes) -> int:
     """Ten times as fast as `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
@@ -108,8 +109,8 @@ class Framer:
         text = lines.decode("utf-8-sig", errors="replace").replace("\n\ufeff", "\n")
         if "\r" in text:
             text = text.replace("\r\n", "\n")
-        block = Block(text, self._next_line)
-        self._next_line += count_lines(lines)
+        block = Block(text, self._next_line, _count_lines(lines))
+        self._next_line += block.lines
         return block
 
     def _reject(self) -> Rejection:

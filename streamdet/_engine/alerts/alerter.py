@@ -17,7 +17,7 @@ from streamdet._api.alert import Alert
 from streamdet._api.detector import Detector
 from streamdet._api.format import Batch
 from streamdet._engine.alerts.budget import Budget
-from streamdet._engine.alerts.incidents import Incidents
+from streamdet._engine.alerts.incidents import Incidents, nothing_is_muted
 from streamdet._engine.alerts.updates import IncidentChanges, IncidentUpdate
 from streamdet._engine.cases.case import DAY_S
 from streamdet._engine.cases.cases import Cases, hit_of
@@ -180,7 +180,8 @@ class Alerter:
                 one.counted = due
 
     def _is_muted(self, hit: Hit) -> bool:
-        return self.incidents.is_muted(alert_of_hit(hit), hit.fields)
+        test = self.incidents.is_muted
+        return test is not nothing_is_muted and test(alert_of_hit(hit), hit.fields)
 
     def status(self) -> dict[str, float | None]:
         budget, now = self.budget, self.incidents.now

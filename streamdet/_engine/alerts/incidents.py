@@ -24,10 +24,14 @@ _MAX_INCIDENTS = 10_000
 _STRAGGLERS_S = 3600.0  # the longest that a host which has joined an outbreak goes unnamed
 
 
+def nothing_is_muted(alert: Alert, fields: dict[str, Any]) -> bool:
+    return False
+
+
 class Incidents:
     def __init__(self, budget: Budget | None, *, group: bool) -> None:
         self._budget, self._group = budget, group
-        self.is_muted: Callable[[Alert, dict[str, Any]], bool] = lambda *_: False
+        self.is_muted: Callable[[Alert, dict[str, Any]], bool] = nothing_is_muted
         self.judged_ok: set[str] = set()
         self.now = 0.0
         """By the clock that all kinds of record share."""

@@ -85,7 +85,8 @@ class Case:
     """Those that its findings have shown."""
 
     def add(self, hit: Hit, weight: float, now: float, *, was_told: bool = False) -> Entry:
-        self.entries = {key: one for key, one in self.entries.items() if now - one.last_at < _HABIT_MEMORY_S}
+        for key in [key for key, one in self.entries.items() if now - one.last_at >= _HABIT_MEMORY_S]:
+            del self.entries[key]
         earlier = self.entries.get(key := _key(hit))
         entry = self.entries[key] = Entry(hit, weight, earlier.first_at if earlier else now, now, was_told)
         if len(self.entries) > _MAX_ENTRIES:

@@ -29,12 +29,15 @@ class _Shown:
     regular_days: list[int] = field(default_factory=list)
 
 
+_NEVER_SHOWN = _Shown()
+
+
 class Rates:
     def __init__(self) -> None:
         self._present = defaultdict[str, Counter[int]](Counter)
         self._shown: OrderedDict[str, _Shown] = OrderedDict()
 
-    def arrive(self, population: str, day: int, hosts: int = 1) -> None:
+    def arrive(self, population: str, day: int, hosts: int) -> None:
         self._present[population][day] += hosts
 
     def forget(self, today: int) -> None:
@@ -55,17 +58,19 @@ class Rates:
     def of(self, hit: Hit, own_days: list[int], today: int) -> float:
         if not hit.rate_key:
             return hit.prior
-        shown, present = self._shown.get(key_of(hit), _Shown()), self._present.get(hit.population, Counter())
+        shown, present = self._shown.get(key_of(hit), _NEVER_SHOWN), self._present.get(hit.population, {})
         days = range(today - MEMORY_DAYS, today)
         left_out = [*own_days, *shown.regular_days * (shown.regular != hit.actor)]
-        is_first_day = not any(present[day] for day in days)
-        if hit.prior >= _COMMON_PRIOR and is_first_day and present[today] >= _LARGE_SITE:
+        hosts_by_day = [hosts for day, hosts in present.items() if hosts and day in days]
+        if hit.prior >= _COMMON_PRIOR and not hosts_by_day and present.get(today, 0) >= _LARGE_SITE:
             with_sign = max(shown.hosts_by_day[today] - left_out.count(today), 0)
             return max(_blend(hit.prior, with_sign, present[today] - 1), hit.prior)
-        *_, second, worst = by_day = sorted(shown.hosts_by_day[day] for day in days)
+        *_, second, worst = by_day = sorted(
+            [0, 0, *(n for day, n in shown.hosts_by_day.items() if day in days)]
+        )
         outbreak = max(worst - max(second, _A_FEW_HOSTS), 0)
         with_sign = max(sum(by_day) - outbreak - sum(day in days for day in left_out), 0)
-        others = sum(max(present[day] - 1, 0) for day in days)
+        others = sum(hosts_by_day) - len(hosts_by_day)
         return max(_blend(hit.prior, with_sign, others), _LEAST_SHARE_OF_PRIOR * hit.prior)
 
     def state(self) -> dict[str, Any]:

@@ -131,7 +131,7 @@ def _senders(batch: Batch, rows: np.ndarray) -> Iterator[tuple[str, float, str]]
         return
     columns = batch.fields.columns
     if "host" in columns:
-        hosts = batch.fields["host"].gather(rows)
+        hosts = batch.fields["host"][rows]
         counts = hosts.drop_nulls().to_frame().group_by("host", maintain_order=True).len()
         yield from ((_printable(host), count, "") for host, count in counts.head(MAX_SENDERS).rows())
         rows = rows[hosts.is_null().to_numpy()]
@@ -141,7 +141,7 @@ def _senders(batch: Batch, rows: np.ndarray) -> Iterator[tuple[str, float, str]]
         stream = (batch.stream_of and batch.stream_of(int(batch.lines[row]))) or f"the {batch.kind} records"
         by_stream.setdefault(_CLIENT_PORT.sub(r"\1", stream), []).append(row)
     for stream, own in by_stream.items():
-        entities = set(batch.fields["entity"].gather(own)) if "entity" in columns else set()
+        entities = set(batch.fields["entity"][own]) if "entity" in columns else set()
         entity = _printable(entities.pop() or "") if len(entities) == 1 else ""
         yield _printable(stream), len(own) * len(rows) / len(sample), entity
 

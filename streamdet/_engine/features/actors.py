@@ -15,7 +15,6 @@ import polars as pl
 from streamdet._api.records import Records, Tracker
 from streamdet._engine.features.sides import outside_networks
 from streamdet._engine.recent import remember
-from streamdet.counting._keys import Text
 from streamdet.counting._table import Saved
 
 _MAX_REMEMBERED = 16_384
@@ -130,9 +129,9 @@ class Actors(Tracker[None]):
         is_shown = ~leased.is_in(("", "0.0.0.0")) if is_lease else is_temporary
         self.devices.learn(shown.filter(is_shown & (shown["device"] != "")), is_lease=is_lease)
 
-    def of_sources(self, records: Records, sources: Text) -> pl.Series:
-        """The very column `src`, if each is its own actor."""
+    def of_sources(self, records: Records, words: np.ndarray) -> pl.Series:
+        """The very column `src`, if each is its own actor. `words` are its `address_words`."""
         actors = self.devices.actors(records.text("src"), records.position)
-        if (networks := outside_networks(sources, records.from_inside)).any():
+        if (networks := outside_networks(words, records.from_inside)).any():
             actors = (pl.Series(networks).cast(pl.String) + "/64").zip_with(pl.Series(networks > 0), actors)
         return actors

@@ -20,7 +20,8 @@ class Amounts(NamedTuple):
 
 
 def amounts(count: Count, places: np.ndarray) -> Amounts:
-    value = np.nan_to_num(count.value[places].astype(np.float64), posinf=1e18)
+    if not np.isfinite(value := count.value[places].astype(np.float64)).all():
+        value = np.nan_to_num(value, posinf=1e18)
     memory_s = np.full(len(places), count.memory_s)
     if count.total is None or count.span_s is None:
         return Amounts(value, memory_s, memory_s > 0)

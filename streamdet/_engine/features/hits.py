@@ -8,7 +8,7 @@ import numpy as np
 from streamdet._api.alert import Side
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)  # not frozen, which would make each take three times as long to build
 class Hit:
     line: int
     time: float | None

@@ -14,10 +14,11 @@ from streamdet._api.format import FIELD_TYPES, Batch
 from streamdet._api.kind import Kind
 from streamdet._api.records import Tracker
 from streamdet._engine.features.actors import Actors
-from streamdet._engine.features.sides import Sides
+from streamdet._engine.features.sides import Sides, address_words
 from streamdet._text.suggest import suggest
 from streamdet.counting._counters import Count
-from streamdet.counting._keys import Text, as_bytes, filled, joint, numbers, text_keys
+from streamdet.counting._keys import Text, as_bytes, filled, floats, joint, text_keys
+from streamdet.parsing._values import distinct_of
 
 _Result = TypeVar("_Result")
 
@@ -64,16 +65,17 @@ class BatchRecords:
         self._keyed: list[tuple[pl.Series, np.ndarray]] = []
         self._bytes: dict[str, Text] = {}
         self._keys: dict[str, np.ndarray] = {}
+        self._floats: dict[str, np.ndarray] = {}
         self._numbers: dict[tuple[str, float], np.ndarray] = {}
         self._matches: dict[tuple[str, str], np.ndarray] = {}
         self._tracked: dict[type, Any] = {}
         entity, src = columns.get("entity"), columns.get("src")
         is_source = src is not None and (entity is None or entity.equals(src))
         self._actors, self._source_actors = cast(Actors, trackers(Actors)), self.text("src")
-        if "device" in columns:
+        if "device" in columns and columns["device"].null_count() < len(self):
             self._actors.learn(self)
         if src is not None:
-            self._source_actors = self._actors.of_sources(self, self._as_bytes("src"))
+            self._source_actors = self._actors.of_sources(self, self._source_words)
             self._keys["src"] = self._key(self._source_actors)
         self.entities = self.key("src" if is_source else "entity")
         if not is_source and src is not None and entity is not None:
@@ -94,10 +96,13 @@ class BatchRecords:
     def number(self, name: str, missing: float = 0.0) -> np.ndarray:
         if (column := self._column(name)) is None:
             return np.full(len(self), missing, np.float64)
+        if name not in self._floats:
+            is_text = column.dtype == pl.String
+            self._floats[name] = floats(column.replace({"true": "1", "false": "0"}) if is_text else column)
         if (name, missing) not in self._numbers:
-            if column.dtype == pl.String:
-                column = column.replace({"true": "1", "false": "0"})
-            self._numbers[name, missing] = numbers(column.to_frame(name), name, missing)
+            values = self._floats[name]
+            is_known = np.isfinite(values)
+            self._numbers[name, missing] = values if is_known.all() else np.where(is_known, values, missing)
         return self._numbers[name, missing].copy()
 
     def matches(self, name: str, pattern: str) -> np.ndarray:
@@ -138,8 +143,9 @@ class BatchRecords:
         self.refiled.append((self._key(key), self._whole(where), activity))
 
     def correct(self, fields: Mapping[str, np.ndarray]) -> None:
-        for name, numbers_ in fields.items():
-            column = pl.Series(name, self._whole(numbers_), nan_to_null=True)
+        for name, numbers in fields.items():
+            self._floats.pop(name, None)
+            column = pl.Series(name, self._whole(numbers), nan_to_null=True)
             self._columns[name] = self.notes[name] = column.cast(getattr(pl, FIELD_TYPES[name]))
         self._numbers = {key: known for key, known in self._numbers.items() if key[0] not in fields}
 
@@ -152,9 +158,12 @@ class BatchRecords:
     @cached_property
     def _ends(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         said_local = [self.number(f"{end}_local") > 0 for end in ("src", "dst")]
-        return self._sides.classify(
-            self._as_bytes("src"), self._as_bytes("dst"), *said_local, by_share=not self._kind.has_visitors
-        )
+        ends = self._source_words, address_words(self._as_bytes("dst"))
+        return self._sides.classify(*ends, *said_local, by_share=not self._kind.has_visitors)
+
+    @cached_property
+    def _source_words(self) -> np.ndarray:
+        return address_words(self._as_bytes("src"))
 
     def _column(self, name: str) -> pl.Series | None:
         if name not in self._columns and name not in self._declared:
@@ -167,9 +176,8 @@ class BatchRecords:
         if len(self) < _MANY_RECORDS:
             return self.text(name), slice(None)
         if name not in self._distincts:
-            values = pl.Categories.random()
-            places = self.text(name).cast(pl.Categorical(values))
-            self._distincts[name] = values.to_series(), places.to_physical().to_numpy()
+            values, places = distinct_of(self.text(name))
+            self._distincts[name] = values, places.to_numpy().astype(np.intp)
         return self._distincts[name]
 
     def _as_bytes(self, name: str) -> Text:
@@ -185,6 +193,9 @@ class BatchRecords:
                 if column is not None and column.dtype == pl.Int32:  # a port need not be spelled out
                     ports = self.number(part, -1).astype(np.int64)
                     self._keys[part] = joint(ports, ports)
+                elif part in self._distincts and part not in self._bytes:
+                    values, places = self._distincts[part]
+                    self._keys[part] = text_keys(values)[places]
                 else:
                     self._keys[part] = self._as_bytes(part).keys()
             return self._keys[part]

@@ -1,7 +1,7 @@
 """Fills in a behaviour's sentence. Log text is only ever a value, never part of the template."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from string import Formatter
 from typing import Any
 
@@ -12,27 +12,35 @@ UNITS: dict[str, Callable[[float], str]] = {"count": count, "bytes": size, "seco
 
 _MAX_QUOTED_CHARACTERS = 80
 UNKNOWN = "(unknown)"
-_AFTER_A_SPACE = re.compile(r" \{(\w+)\}")
-
-
-class _Filler(Formatter):
-    def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        # A column may have a dot in its name, which `Formatter` would take for an attribute.
-        return kwargs.get(field_name), field_name
-
-    def format_field(self, value: Any, format_spec: str) -> str:
-        if value is None:
-            return UNKNOWN
-        if format_spec in UNITS:
-            return UNITS[format_spec](float(value))
-        text = format(int(value) if isinstance(value, float) and value.is_integer() else value, format_spec)
-        return text if len(text) <= _MAX_QUOTED_CHARACTERS else f"{text[:_MAX_QUOTED_CHARACTERS]}..."
+_FORMATTER = Formatter()
 
 
 def fill(template: str, words: Mapping[str, Any]) -> str:
     """An empty word takes the space before it along."""
-    template = _AFTER_A_SPACE.sub(lambda found: "" if words.get(found[1]) == "" else found[0], template)
-    return _Filler().vformat(template, (), words)
+    parts = []
+    for text, name, spec, conversion in _parsed(template):
+        if name is None:
+            parts.append(text)
+        elif (word := words.get(name)) == "" and not (spec or conversion) and name.isidentifier():
+            parts.append(text.removesuffix(" "))
+        else:
+            word = _FORMATTER.convert_field(word, conversion) if conversion else word
+            parts += text, _spelled(word, fill(spec, words) if "{" in spec else spec)
+    return "".join(parts)
+
+
+@lru_cache(maxsize=1024)
+def _parsed(template: str) -> list[tuple[Any, ...]]:
+    return list(_FORMATTER.parse(template))
+
+
+def _spelled(word: Any, spec: str) -> str:
+    if word is None:
+        return UNKNOWN
+    if spec in UNITS:
+        return UNITS[spec](float(word))
+    text = format(int(word) if isinstance(word, float) and word.is_integer() else word, spec)
+    return text if len(text) <= _MAX_QUOTED_CHARACTERS else f"{text[:_MAX_QUOTED_CHARACTERS]}..."
 
 
 def figure_words(behaviour: Behaviour, amount: float, span_s: float, is_rough: bool) -> dict[str, str]:

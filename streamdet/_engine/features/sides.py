@@ -6,7 +6,8 @@ local, and, for a site on public addresses, the /16 (or IPv6 /48) that most flow
 
 import logging
 from collections.abc import Mapping, Sequence
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _PRIVATE = (
 _GROUPS = ("224.0.0.0/4", "255.255.255.255/32", "ff00::/8")
 
 _WORDS = 8
+_LONGER_THAN_ANY_ADDRESS = 64
 _PREFIX_COUNTERS = 1 << 16
 _MIN_FLOWS_TO_INFER = 20
 _FLOWS_TO_DOUBT_HOME = 250
@@ -44,15 +46,14 @@ class Sides(Saved):
 
     def classify(
         self,
-        sources: Text,
-        destinations: Text,
+        src: np.ndarray,
+        dst: np.ndarray,
         src_local: np.ndarray,
         dst_local: np.ndarray,
         *,
         by_share: bool = True,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Per record: the source is inside; the destination is; the destination is a multicast group."""
-        src, dst = _parse(sources), _parse(destinations)
+        """From `address_words`: the source is inside; the destination is; it is a multicast group."""
         src_inside, dst_inside = _within(src, self._home), _within(dst, self._home)
         if self._infer:
             src_inside |= src_local
@@ -65,9 +66,7 @@ class Sides(Saved):
 
     def side_of(self, host: str, is_inside: bool) -> Side | None:
         """`is_inside` is what `classify` said, if the host is an end of the record."""
-        try:
-            address = ip_address(host)
-        except ValueError:
+        if (address := _address(host[:_LONGER_THAN_ANY_ADDRESS])) is None:
             return None
         return "inside" if is_inside or any(address in net for net in self._home_nets) else "outside"
 
@@ -80,11 +79,16 @@ class Sides(Saved):
         self._foreign_flows = None if at_home.any() or flows >= _FLOWS_TO_DOUBT_HOME else flows
 
 
-def outside_networks(addresses: Text, is_inside: np.ndarray) -> np.ndarray:
+@lru_cache(maxsize=4096)
+def _address(host: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(host)
+    except ValueError:
+        return None
+
+
+def outside_networks(words: np.ndarray, is_inside: np.ndarray) -> np.ndarray:
     """The first 64 bits of each global IPv6 address that is outside. Zero for all others."""
-    if _COLON not in addresses.data:
-        return np.zeros(len(is_inside), np.uint64)
-    words = _parse(addresses)
     return np.asarray(words.view(np.uint64)[:, 0] * ((words[:, 0] >> 13 == 1) & ~is_inside))
 
 
@@ -99,7 +103,8 @@ def _as_ranges(networks: Sequence[IPv4Network | IPv6Network]) -> np.ndarray:
     return np.array(ranges, np.uint16)
 
 
-def _parse(addresses: Text) -> np.ndarray:
+def address_words(addresses: Text) -> np.ndarray:
+    """Eight of 16 bits for each, with IPv4 mapped into IPv6."""
     words = np.zeros((len(addresses.ends), _WORDS), np.uint16)
     _parse_each(*addresses, words)
     return words

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -78,7 +78,7 @@ class SignReader(Saved):
         )
 
     def _news(self, sign: Sign, count: Count, records: BatchRecords) -> Iterator[tuple[int, dict[str, Any]]]:
-        if not len(at := np.flatnonzero(count.value > sign.tolerated)):
+        if not len(at := (count.value > sign.tolerated).nonzero()[0]):
             return
         hosts, peers = sign.host(records), sign.peer(records)
         own = joint(records.key(hosts)[at], _name_key(sign.name).repeat(len(at)))
@@ -113,9 +113,7 @@ class SignReader(Saved):
         template, prior = sign.sentence(words), max(float(sign.prior_of(words)), 1e-12)
         words |= figure_words(sign, amount, span_s, is_rough)
         excess = math.log10(count.value[place] / sign.tolerated) if sign.tolerated else 0.0
-        rate_key = json.dumps(
-            [sign.name, known["population"], *(str(words.get(one)) for one in sign.rated_by)]
-        )
+        rated = (str(words.get(one))[:_MAX_NAME_CHARACTERS] for one in sign.rated_by)
         other_end = fields.get("src" if known["host"] == fields.get("dst") else "dst")
         return Hit(
             line=int(batch.lines[place]),
@@ -130,7 +128,7 @@ class SignReader(Saved):
             technique=sign.technique,
             check=sign.check,
             prior=min(prior, 1.0),
-            rate_key=rate_key[:_MAX_NAME_CHARACTERS] if sign.learns else "",
+            rate_key=_rate_key(sign.name, known["population"], *rated) if sign.learns else "",
             excess=min(excess, _MAX_EXCESS) - math.log10(max(prior, 1.0)),
             value=rounded(float(amount)),
             summary=fill(template, words),
@@ -148,6 +146,11 @@ def _is_relayed(records: BatchRecords, place: int) -> bool:
 
 def _name(column: pl.Series, place: int) -> str:
     return str(column[place] or "")[:_MAX_NAME_CHARACTERS]
+
+
+@lru_cache(maxsize=1024)
+def _rate_key(*parts: str) -> str:
+    return json.dumps(parts)[:_MAX_NAME_CHARACTERS]
 
 
 @cache

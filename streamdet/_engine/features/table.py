@@ -125,11 +125,7 @@ def _letters(name: str) -> str:
 
 def _text(frame: pl.DataFrame, name: str, size: int) -> pl.Series:
     column = frame.get_column(name, default=None)
-    return pl.repeat("", size, eager=True) if column is None else _as_text(column)
-
-
-def _as_text(column: pl.Series) -> pl.Series:
-    return column if column.dtype == pl.String else column.cast(pl.String)
+    return pl.repeat("", size, eager=True) if column is None else column.cast(pl.String)
 
 
 @kernel

@@ -70,7 +70,8 @@ class WrongProtocol(ChannelSign):
     def measure(self, records: streamdet.Records) -> np.ndarray:
         port, is_wrong = records.number("dst_port"), np.zeros(len(records), bool)
         for service, ports in _NOT_ITS_PORTS.items():
-            is_wrong |= np.isin(port, ports) & (records.text("service") == service).to_numpy()
+            if (speaks := records.text("service") == service).any():
+                is_wrong |= np.isin(port, ports) & speaks.to_numpy()
         return np.asarray(is_wrong & records.tracked(Channels).is_on)
 
 
@@ -86,14 +87,12 @@ class UnknownProtocol(ChannelSign):
         if not (on_web_port := np.isin(records.number("dst_port"), (80, 443)) & is_answered(records)).any():
             return np.zeros(len(records))
         service = records.text("service")
-        at, is_unknown = (
-            np.flatnonzero(on_web_port & (service == "").to_numpy()),
-            np.zeros(len(records), bool),
-        )
-        is_unknown[at] = records.text("history").gather(at).str.contains(_WHOLE).to_numpy()
-        is_unknown |= (service == "failed").to_numpy()  # EVE's
+        is_blank, has_failed = (service == "").to_numpy(), (service == "failed").to_numpy()  # as EVE says
+        is_unknown = has_failed.copy()
+        if len(at := np.flatnonzero(on_web_port & is_blank)):
+            is_unknown[at] = records.text("history")[at].str.contains(_WHOLE).to_numpy()
         # A capture without payloads has no protocols at all.
-        is_known = on_web_port & ~service.is_in(("", "failed")).to_numpy()
+        is_known = on_web_port & ~is_blank & ~has_failed
         known = self.recognised.add(records, records.key("src"), is_known, on_web_port)
         # A sensor that drops packets misses some handshakes with a peer, but not all.
         with_peer = records.key("src", records.tracked(Channels).peer.key)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import streamdet
@@ -64,6 +64,7 @@ class _Header:
             return replace(self, names=words, types=(), spaced=_LABEL_GAP in value.strip())
         return replace(self, types=words) if key == "#types" else self
 
+    @cached_property
     def schema(self) -> dict[str, str]:
         usual = zeek_logs.KNOWN.get(self.log_name(), zeek_logs.CONN)
         declared = dict(zip(self.names, self.types, strict=False))
@@ -102,9 +103,8 @@ class _Header:
         return cells
 
     def record(self, line: str) -> dict[str, Any]:
-        schema = self.schema()
         cells = zip(self.names, line.split(self.separator), strict=True)
-        return {name: self._value(cell, schema[name]) for name, cell in cells}
+        return {name: self._value(cell, self.schema[name]) for name, cell in cells}
 
     def _string(self, cell: str) -> str | None:
         return None if cell == self.unset else "" if cell == self.empty else unescape(cell)
@@ -227,7 +227,7 @@ class ZeekTsv(streamdet.Format):
             self._roles_checked = True
         header = self._header
         maker = zeek_logs.maker_for(
-            header.log_name(zeek_logs.telltales(self.roles)), header.schema(), self.roles
+            header.log_name(zeek_logs.telltales(self.roles)), header.schema, self.roles
         )
-        self._as_text = {name: type_ for name, type_ in header.schema().items() if name in maker.text_columns}
+        self._as_text = {name: type_ for name, type_ in header.schema.items() if name in maker.text_columns}
         return maker
