@@ -100,8 +100,8 @@ class Outcome:
         lines = [one.line for one in self.updates if "leader" in one.example]
         found: dict[int, int] = {}
         for run in self.runs if lines else ():
-            at = np.flatnonzero(np.isin(own := run.batch.lines[run.place], lines))
-            found |= zip(own[at].tolist(), _remoteness(run, at).tolist(), strict=True)
+            if len(at := np.flatnonzero(np.isin(own := run.batch.lines[run.place], lines))):
+                found |= zip(own[at].tolist(), _remoteness(run, at).tolist(), strict=True)
         return found
 
 
@@ -112,14 +112,15 @@ def _remoteness(run: ScoredRows, at: np.ndarray) -> np.ndarray:
 
 
 def involved_fields(batch: Batch, at: np.ndarray) -> pl.DataFrame:
-    columns = {name: _field(batch, name, kind)[at] for name, kind in _FIELDS.items()}
+    places = pl.Series(at, dtype=pl.UInt32)
+    columns = {name: _field(batch, name, kind)[places] for name, kind in _FIELDS.items()}
     return pl.DataFrame(columns | {"line": batch.lines[at].astype(np.int64)})
 
 
 def _field(batch: Batch, name: str, kind: type[pl.DataType]) -> pl.Series:
     if name in batch.fields.columns:
         return batch.fields[name].cast(kind, strict=False)
-    return pl.Series(dtype=kind).extend_constant(None, len(batch))
+    return pl.Series([None], dtype=kind).new_from_index(0, len(batch))
 
 
 def _scores(scored_batch: ScoredBatch, detectors: list[str]) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from streamdet._state.database import Database, to_json
 
 MAX_STREAMS = 100_000
 
-_STAGED = "staged"
+_UNUSED = "unused_blobs"
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def blobs(database: Database) -> dict[str, bytes] | None:
     """None if any fails its checksum."""
     rows = database.run(
         "SELECT name, checksum, value FROM blobs WHERE name NOT IN (SELECT value FROM json_each(?))",
-        [to_json(database.fact(_STAGED, []))],
+        [to_json(database.fact(_UNUSED, []))],
     )
     if any(zlib.crc32(value) != checksum for _, checksum, value in rows):
         return None
@@ -77,15 +77,21 @@ def save_blobs(database: Database, put: Mapping[str, bytes], delete: Iterable[st
 
 
 def stage_blob(database: Database, name: str, value: bytes) -> None:
-    """Under a name that is not in use. It is not among `blobs` until `settle_staged` keeps it."""
+    """Under a name that is not in use. It is not among `blobs` until it is taken into use."""
     save_blobs(database, {name: value}, ())
-    database.set_fact(_STAGED, [*database.fact(_STAGED, []), name])
+    set_in_use(database, (), unused=[name])
 
 
-def settle_staged(database: Database, *, keep: bool) -> None:
-    if names := database.fact(_STAGED):
-        save_blobs(database, {}, () if keep else names)
-        database.set_fact(_STAGED, [])
+def set_in_use(database: Database, used: Iterable[str], *, unused: Iterable[str]) -> None:
+    """This is quick, whereas to delete a large blob is to read it."""
+    names = set(database.fact(_UNUSED, [])).difference(used).union(unused)
+    database.set_fact(_UNUSED, sorted(names))
+
+
+def delete_unused(database: Database) -> None:
+    if names := database.fact(_UNUSED):
+        save_blobs(database, {}, names)
+        database.set_fact(_UNUSED, [])
 
 
 def clear_blobs(database: Database) -> None:

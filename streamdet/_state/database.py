@@ -69,7 +69,7 @@ class Database:
 
     @contextmanager
     def on_this_thread(self) -> Iterator[Database]:
-        """Another connection, for bulk. It holds the write lock briefly, as only `sync` waits for the disk."""
+        """Another connection, for bulk. It holds the write lock briefly: only `sync` waits for the disk."""
         with closing(Database(self.directory)) as other:
             self.require_in_place()
             other.verify(every_page=False)

@@ -56,15 +56,15 @@ def fold_old_readings(database: Database) -> None:
 
 
 def add_minutes(database: Database, run: int, minutes: Iterable[Step]) -> None:
-    database.run(
-        """INSERT INTO minutes
-        SELECT json_extract(value, '$[0]'), json_extract(value, '$[2]'), json_extract(value, '$[1]'), :run,
-            json_extract(value, '$[1]'), :now
-        FROM json_each(:minutes) WHERE true
-        ON CONFLICT DO UPDATE SET peak = max(peak, excluded.peak), run = :run, written_at = :now,
-            records = max(records, excluded.records + iif(run = :run, records_in_run, 0)),
-            records_in_run = excluded.records + iif(run = :run, records_in_run, 0)""",
-        {"minutes": to_json(list(minutes)), "run": run, "now": time.time()},
+    """A minute may come several times."""
+    now = time.time()
+    database.run_many(
+        """INSERT INTO minutes VALUES (?, round(?, 2), ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET peak = max(peak, excluded.peak), run = excluded.run,
+            records = max(records, excluded.records + iif(run = excluded.run, records_in_run, 0)),
+            records_in_run = excluded.records + iif(run = excluded.run, records_in_run, 0),
+            written_at = excluded.written_at""",
+        ((start, peak, records, run, records, now) for start, records, peak in minutes),
     )
 
 

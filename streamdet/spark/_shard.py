@@ -9,11 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, MutableMapping
 from dataclasses import dataclass
 
-import polars as pl
-
-from streamdet._daemon.commit.incidents import steps_of
+from streamdet._daemon.commit.steps import minutes_of
 from streamdet._engine.sharding import Outcome, ShardReport
-from streamdet._state.traffic import MINUTE_S
 from streamdet.spark._job import Job
 from streamdet.spark._order import Places
 from streamdet.spark._pieces import pieces_of
@@ -63,8 +60,6 @@ def score(
 
 def _count_traffic(progress: Progress, outcome: Outcome) -> None:
     for scored_batch in outcome.scored:
-        if "time" in scored_batch.batch.fields.columns:
-            rows = scored_batch.batch.fields.select("time", surprise=pl.Series(scored_batch.surprises()))
-            times = rows["time"].drop_nulls()
-            progress.minutes += steps_of(rows, MINUTE_S)
-            progress.event_time = times[-1] if len(times) else progress.event_time
+        minutes, last = minutes_of(scored_batch)
+        progress.minutes += minutes
+        progress.event_time = progress.event_time if last is None else last

@@ -131,6 +131,44 @@ def test_a_kill_inside_a_commit_leaves_none_of_it_and_has_sent_nothing(daemon, c
     assert counts(state) == (len(ROWS) + SCAN_ROWS, len(ROWS) + SCAN_ROWS, 0)
 
 
+DIES_AT_ITS_SECOND_STAGED_COMMIT = """
+import os, signal
+import streamdet
+from streamdet._daemon.commit import committer
+
+committer._BUSY_RECORDS = committer._STAGING_RECORDS = 1
+write, staged = committer.StateCommitter._write, []
+
+def write_or_die(self, prune):
+    staged.extend(self._staging[:1])
+    if len(staged) == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+    write(self, prune=prune)
+
+committer.StateCommitter._write = write_or_die
+
+class Idle(streamdet.Detector):
+    name = "idle"
+"""
+
+
+def test_a_kill_between_staging_and_its_commit_counts_nothing_twice(daemon, cli, log, state):
+    (plugin := log.with_name("dies.py")).write_text(DIES_AT_ITS_SECOND_STAGED_COMMIT)
+    arguments = ("watch", log, "--from-start", "--state", state, *QUICK)
+    first = daemon(*arguments, "--plugin", plugin)
+    saved(state, len(ROWS))
+    append(log, scan_from("10.9.0.1"))
+    saved(state, len(ROWS) + SCAN_ROWS)
+    append(log, scan_from("10.9.0.2"))
+    assert first.end().status == -signal.SIGKILL
+    assert counts(state)[0] == len(ROWS) + SCAN_ROWS
+
+    cli(*arguments, "--once")
+    assert counts(state) == (len(ROWS) + 2 * SCAN_ROWS, len(ROWS) + 2 * SCAN_ROWS, 0)
+    (host,) = cli("host", "10.9.0.2", "--json", "--state", state).rows
+    assert sum(hour["calls_out"] for hour in host["hours"]) == SCAN_ROWS
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 def test_alerts_go_on_while_state_cannot_be_saved_and_saving_recovers(daemon, cli, log, state):
     arguments = ("watch", log, "--from-start", "--state", state, *QUICK)

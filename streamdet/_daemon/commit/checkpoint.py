@@ -32,8 +32,10 @@ class CheckpointPart:
         self._bookmarks: dict[tuple[str, str, int], Bookmark] = {}
         self._has_learned = False
         self._written: Checkpoint | None = None
-        self._staged: Checkpoint | None = None
-        """What it puts is removed from it as that is stored."""
+        self._staged: tuple[list[str], list[str]] | None = None
+        """The names of the blobs that are staged, and of those that they supersede."""
+        self._unstaged: dict[str, bytes] = {}
+        """Those that are not in the database yet."""
         if (saved := checkpoints.blobs(database)) is None:
             log.warning("what was learned is damaged, so warm-up begins again; positions are kept.")
             with database.transaction():
@@ -48,14 +50,17 @@ class CheckpointPart:
                 self._bookmarks[key] = superseded(self._bookmarks.get(key), bookmark) or bookmark
 
     def stage(self, database: Database) -> Future[None]:
-        self._staged = self._engine.tables_checkpoint()
-        return submit(partial(_stage, database, self._staged.put), "commit")
+        tables = self._engine.tables_checkpoint()
+        self._staged, self._unstaged = (list(tables.put), tables.delete), tables.put
+        return submit(partial(_stage, database, self._unstaged), "commit")
 
     def write(self, database: Database) -> None:
         checkpoints.save_bookmarks(database, self._bookmarks.values())
-        checkpoints.settle_staged(database, keep=self._staged is not None)
         if self._staged:
-            checkpoints.save_blobs(database, self._staged.put, self._staged.delete)
+            checkpoints.save_blobs(database, self._unstaged, ())
+            checkpoints.set_in_use(database, self._staged[0], unused=self._staged[1])
+        else:
+            checkpoints.delete_unused(database)
         if self._has_learned:
             self._written = self._engine.checkpoint()
             checkpoints.save_blobs(database, self._written.put, self._written.delete)
@@ -71,13 +76,15 @@ class CheckpointPart:
 
     def committed(self) -> None:
         self.alerts_committed()
-        self._bookmarks, self._has_learned, self._staged = {}, False, None
+        self._bookmarks, self._has_learned, self._staged, self._unstaged = {}, False, None, {}
 
 
 def _stage(database: Database, blobs: dict[str, bytes]) -> None:
     """What cannot be stored is left to the commit, which reports the trouble."""
     unsynced = 0
     with suppress(OSError, UsageError), database.on_this_thread() as own:
+        with own.transaction():
+            checkpoints.delete_unused(own)
         for name in list(blobs):
             with own.transaction():
                 checkpoints.stage_blob(own, name, blobs[name])

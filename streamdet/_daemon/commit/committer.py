@@ -105,6 +105,7 @@ class StateCommitter(Committer):
         self._has_news = self._has_checkpoint = self._is_live = False
         self._unsaved_records = 0
         self._staging: list[Future[None]] = []
+        self._staged_at = 0.0
         self._wait_s = _COMMIT_EVERY_S
         self._remind_at: float | None = None
         """Set while commits are failing."""
@@ -173,7 +174,7 @@ class StateCommitter(Committer):
         return number
 
     def _try_to_commit(self) -> None:
-        began = time.monotonic()
+        began = self._staged_at if self._staging and self._remind_at is None else time.monotonic()
         try:
             self._write(prune=began - self._pruned_at >= _PRUNE_EVERY_S)
         except OSError as error:
@@ -195,6 +196,7 @@ class StateCommitter(Committer):
     def _stage(self) -> bool:
         """Whether it is finished."""
         if not self._staging:
+            self._staged_at = time.monotonic()
             self._staging = [part.stage(self.database) for part in self.parts if isinstance(part, BulkyPart)]
         return all(job.done() for job in self._staging)
 

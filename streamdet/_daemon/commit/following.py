@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from streamdet._api.format import Batch
+from streamdet._daemon.input.batches import only_fields
 from streamdet._engine.alerts.updates import IncidentUpdate
 from streamdet._engine.evidence.findings import CASE
 from streamdet._engine.evidence.scored import OWN
@@ -137,9 +138,7 @@ class Following:
 
     def _remember(self, batches: Sequence[tuple[Batch, int]]) -> None:
         for batch, piece in batches:
-            # Without the whole records, which hold on to the text of their lines.
-            fields = batch.fields.select(name for name in ("src", *INVOLVED) if name in batch.fields.columns)
-            self._recent.append((Batch(batch.kind, fields, batch.lines, lambda _: {}), piece))
+            self._recent.append((only_fields(batch, ("src", *INVOLVED)), piece))
         while sum(len(batch) for batch, _ in self._recent) > _RECENT_ROWS and len(self._recent) > len(
             batches
         ):

@@ -12,7 +12,8 @@ import polars as pl
 
 from streamdet._daemon.config.schema import Config
 from streamdet._daemon.fit_threads import submit
-from streamdet._daemon.hosts.sightings import contacts_in, names_in, naming_fields
+from streamdet._daemon.hosts.sightings import CONTACT_FIELDS, contacts_in, names_in, naming_fields
+from streamdet._daemon.input.batches import only_fields
 from streamdet._daemon.input.piece import Piece
 from streamdet._state.database import Database
 from streamdet._state.hosts import contacts, labels, names
@@ -27,11 +28,14 @@ _MAX_NEW_NAMES = 10_000  # of one lot: each is a row of SQL
 _MAX_WRITTEN_NAMES = 200_000
 _PRUNE_EVERY_S = 60.0
 
+_Frames = defaultdict[tuple[str, tuple[str, ...]], list[pl.DataFrame]]
+"""By kind and columns."""
+
 
 class HostsPart:
     def __init__(self, run: int, config: Config) -> None:
         self._run, self._config = run, config
-        self._records: list[pl.DataFrame] = []
+        self._records: _Frames = defaultdict(list)
         self._naming: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
         self._rows = 0
         self._segments: deque[contacts.Segment] = deque(maxlen=_MAX_UNWRITTEN)
@@ -44,10 +48,10 @@ class HostsPart:
 
     def note(self, piece: Piece, outcome: Outcome | None) -> None:
         for batch in piece.batches:
-            if (records := contacts_in(batch)) is not None:
-                self._records.append(records)
-            if (fields := naming_fields(batch)) is not None:
-                self._naming[batch.kind].append(fields)
+            fields = only_fields(batch, CONTACT_FIELDS).fields
+            self._records[batch.kind, tuple(fields.columns)].append(fields)
+            if (naming := naming_fields(batch)) is not None:
+                self._naming[batch.kind].append(naming)
             self._rows += len(batch)
         if self._rows >= _MAX_UNPACKED_ROWS:
             self._pack_elsewhere()
@@ -77,16 +81,18 @@ class HostsPart:
         self._packing = submit(partial(self._pack, *self._take_unpacked()), "commit")
         return self._packing
 
-    def _take_unpacked(self) -> tuple[list[pl.DataFrame], dict[str, list[pl.DataFrame]]]:
+    def _take_unpacked(self) -> tuple[_Frames, dict[str, list[pl.DataFrame]]]:
         """Once what was taken before has been packed."""
         if self._packing:
             self._packing.result()
         unpacked = self._records, self._naming
-        self._records, self._naming, self._rows = [], defaultdict(list), 0
+        self._records, self._naming, self._rows = defaultdict(list), defaultdict(list), 0
         return unpacked
 
-    def _pack(self, records: list[pl.DataFrame], naming: dict[str, list[pl.DataFrame]]) -> None:
-        if records:
+    def _pack(self, unpacked: _Frames, naming: dict[str, list[pl.DataFrame]]) -> None:
+        alike = ((kind, pl.concat(frames, how="vertical_relaxed")) for (kind, _), frames in unpacked.items())
+        found = (contacts_in(kind, fields.rechunk()) for kind, fields in alike)
+        if records := [rows for rows in found if rows is not None]:
             self._segments.append(contacts.segment_of(pl.concat(records, rechunk=True), self._run))
         if naming:
             seen = pl.concat(names_in(kind, pl.concat(frames)) for kind, frames in naming.items())

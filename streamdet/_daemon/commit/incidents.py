@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from streamdet._api.alert import Alert
 from streamdet._daemon.commit.following import Following
+from streamdet._daemon.commit.steps import steps_of
 from streamdet._daemon.input.piece import Piece
 from streamdet._engine.alerts.updates import DIGEST, OUTBREAK, IncidentUpdate
 from streamdet._engine.engine import Outcome
 from streamdet._engine.evidence.scored import OWN
 from streamdet._state import terms
-from streamdet._state.activity import MAX_NAMES, Activity, Step
+from streamdet._state.activity import MAX_NAMES, Activity
 from streamdet._state.database import Database
 from streamdet._state.recording import IncidentWriter
 
@@ -113,13 +115,6 @@ class IncidentsPart:
             self._involved = [rows.rechunk()]
 
 
-def steps_of(rows: pl.DataFrame, step_s: int) -> list[Step]:
-    """From the columns `time` and `surprise`. Rows without a time are left out."""
-    start = (pl.col("time") // step_s * step_s).cast(pl.Int64, strict=False)
-    peak = pl.col("surprise").fill_nan(None).max().fill_null(0.0)
-    return rows.group_by(start).agg(pl.len(), peak).drop_nulls().rows()
-
-
 def _add_rows(database: Database, writer: IncidentWriter, stored: str, rows: dict[str, list[Any]]) -> None:
     activity = writer.activity(stored)
     # What else fails is then no victim, and no sign that it is still going on.
@@ -138,11 +133,7 @@ def _extend(activity: Activity, rows: dict[str, list[Any]]) -> None:
         counts = Counter(value for value in rows[column] if value is not None).most_common()
         return [pair for place, pair in enumerate(counts) if place < MAX_NAMES or pair[0] in known]
 
-    by_step: defaultdict[int, list[float]] = defaultdict(list)
-    for time, surprise in zip(rows["time"], rows["surprise"], strict=True):
-        if _is_finite(time):
-            by_step[int(time // activity.step_s * activity.step_s)].append(surprise)
-    steps = [(start, len(own), max(filter(_is_finite, own), default=0.0)) for start, own in by_step.items()]
+    steps = steps_of(np.array(rows["time"], float), np.array(rows["surprise"], float), activity.step_s)
     known = {"dst": activity.peers, "port": activity.ports, "user": activity.users, "path": activity.paths}
     activity.add(steps, *(commonest(column, names) for column, names in known.items()))
     chief = activity.chief_peer

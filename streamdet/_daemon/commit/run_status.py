@@ -7,11 +7,9 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-import polars as pl
-
 from streamdet._daemon.commit.feedback import FeedbackReloader
-from streamdet._daemon.commit.incidents import steps_of
 from streamdet._daemon.commit.lines import LinesPart
+from streamdet._daemon.commit.steps import minutes_of
 from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.input.piece import Piece
 from streamdet._engine.engine import MAX_KINDS, Engine, Outcome
@@ -48,14 +46,13 @@ class RunStatusPart:
             self._minutes = regroup(self._minutes, traffic.MINUTE_S)[-_MAX_UNWRITTEN_MINUTES // 2 :]
         self._latest |= {"read_at": time.time(), "progress": piece.progress if piece.backlog else None}
         for scored_batch in sorted(outcome.scored, key=lambda one: one.batch.lines[-1]):
-            if "time" in scored_batch.batch.fields.columns:
-                rows = scored_batch.batch.fields.select("time", surprise=pl.Series(scored_batch.surprises()))
-                self._minutes += steps_of(rows, traffic.MINUTE_S)
-                if len(times := rows["time"].drop_nulls()):
-                    self._latest["event_time"] = times[-1]
+            minutes, last = minutes_of(scored_batch)
+            self._minutes += minutes
+            if last is not None:
+                self._latest["event_time"] = last
 
     def write(self, database: Database) -> None:
-        traffic.add_minutes(database, self._run, regroup(self._minutes, traffic.MINUTE_S))
+        traffic.add_minutes(database, self._run, self._minutes)
         engine = self._engine.status()
         if self._is_resumed:  # the engine takes up a saved kind only when its next record comes
             engine["kinds"] = dict(

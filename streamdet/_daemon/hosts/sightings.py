@@ -20,6 +20,8 @@ _NAMING_FIELDS = {
 _NOT_CONTACTS = ("file", "ids_alert", "notice", "other")
 _ASKING_BY_NAME = ("dns", "tls", "http", "access")
 _TELL_OF_LATE_PACKETS = {"packets", "proto", "failed", "src_port", "dst_port"}
+CONTACT_FIELDS = {*RECORDS, *_TELL_OF_LATE_PACKETS, "host", "is_reply", "login", "repeats"}
+"""All that `contacts_in` reads."""
 _MAX_CHARACTERS = 253  # of a name in DNS
 _MAX_ANSWERS = 32
 _PROXY_PORTS = (3128, 8080)
@@ -28,22 +30,21 @@ _NO_HOST = r"^(?:0\.0\.0\.0|127\..*|::1?)$"  # how a resolver refuses a name
 _HOST_NAME = r"^[a-z0-9_][a-z0-9_.-]*$"
 
 
-def contacts_in(batch: Batch) -> pl.DataFrame | None:
+def contacts_in(kind: str, fields: pl.DataFrame) -> pl.DataFrame | None:
     """Rows of `RECORDS`."""
-    fields = batch.fields
-    if batch.kind in _NOT_CONTACTS or not {"src", "time"} <= set(fields.columns):
+    if kind in _NOT_CONTACTS or not {"src", "time"} <= set(fields.columns):
         return None
     fields = _without_late_packets(fields)
     columns = {name: fields[name] for name in RECORDS if name in fields.columns}
     if "dst" not in columns and "host" in fields.columns:  # a server's own log
         columns["dst"] = fields["host"]
-    if batch.kind not in _ASKING_BY_NAME:
+    if kind not in _ASKING_BY_NAME:
         columns.pop("name", None)
     if "is_reply" in fields.columns:
         columns["count"] = ~fields["is_reply"].fill_null(False)
-    if batch.kind in ("login", "syslog") and "login" in fields.columns:
-        columns |= _logins(batch.kind, fields)
-    usual = {"log": batch.kind, "count": 1}
+    if kind in ("login", "syslog") and "login" in fields.columns:
+        columns |= _logins(kind, fields)
+    usual = {"log": kind, "count": 1}
     return pl.DataFrame(
         {
             name: pl.Series([usual.get(name)], dtype=dtype).new_from_index(0, len(fields))

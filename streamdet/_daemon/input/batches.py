@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,12 @@ def sliced(batch: Batch, start: int, end: int | None = None) -> Batch:
         return batch
     frames: dict[str, Any] = {name: one.slice(start, len(lines)) for name, one in _frames(batch).items()}
     return replace(batch, lines=lines, record=lambda index: record(start + index), **frames)
+
+
+def only_fields(batch: Batch, names: Container[str]) -> Batch:
+    """Without the whole records, which hold on to the text of their lines."""
+    fields = type(batch.fields)([one for one in batch.fields.get_columns() if one.name in names])
+    return Batch(batch.kind, fields, batch.lines, lambda _: {})
 
 
 def joined_by_kind(batches: Iterable[Batch]) -> list[Batch]:

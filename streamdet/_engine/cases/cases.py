@@ -177,7 +177,7 @@ class Cases:
         self._entries = sum(len(case.entries) for case in self._cases.values())
 
     def _case(self, host: str) -> Case:
-        case = self._cases[host] = self._cases.pop(host, None) or Case()
+        case = self._cases[host] = self._cases.pop(host) if host in self._cases else Case()
         self._changed.add(host)
         return case
 

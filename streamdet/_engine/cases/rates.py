@@ -58,7 +58,8 @@ class Rates:
     def of(self, hit: Hit, own_days: list[int], today: int) -> float:
         if not hit.rate_key:
             return hit.prior
-        shown, present = self._shown.get(key_of(hit), _NEVER_SHOWN), self._present.get(hit.population, {})
+        shown = self._shown.get(key_of(hit), _NEVER_SHOWN)
+        present: dict[int, int] = self._present.get(hit.population, {})
         days = range(today - MEMORY_DAYS, today)
         left_out = [*own_days, *shown.regular_days * (shown.regular != hit.actor)]
         hosts_by_day = [hosts for day, hosts in present.items() if hosts and day in days]

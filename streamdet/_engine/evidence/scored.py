@@ -57,7 +57,7 @@ class ScoredRows:
         stands_out = (deviations * is_scoped).max(axis=1) >= _LEAST_SHARE * deviations.max(axis=1)
         failed = np.zeros(len(at), bool)
         if "failed" in self.batch.fields.columns:
-            failed = self.batch.fields["failed"][self.offset + at].fill_null(False).to_numpy()
+            failed = self.batch.fields["failed"][self.offset + at].eq_missing(True).to_numpy()
         return np.select([stands_out | ~(on_theme & is_scoped).any(axis=1), failed], [OWN, FAILED], ORDINARY)
 
     def narrator(self, row: int) -> Narrator:

@@ -22,8 +22,8 @@ from streamdet_plugins.sources.files.rotated_names import oldest_first
 
 log = logging.getLogger(__name__)
 
-# With this much in each look, looking twice as often costs little beside the scoring, and alerts come sooner.
-_GUSH_BYTES = 256 << 10
+# With this much in each look, looking more often costs little beside the scoring, and alerts come sooner.
+_GUSH_BYTES = 128 << 10
 
 
 class FileSource(streamdet.Source):
@@ -86,7 +86,7 @@ class FileSource(streamdet.Source):
         chunks = follower.step()
         self._bytes_since_rest += sum(len(chunk.data) for chunk in chunks)
         if not chunks and not follower.is_busy:
-            share = 0.5 if self._bytes_since_rest >= _GUSH_BYTES else 1.0
+            share = 0.25 if self._bytes_since_rest >= _GUSH_BYTES else 1.0
             self._next_look = time.monotonic() + share * self.options.poll_interval_s
             self._bytes_since_rest = 0
         return chunks
