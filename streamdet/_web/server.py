@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import socket
 import threading
 from importlib import import_module
@@ -20,6 +21,8 @@ def serve(listener: socket.socket, site: Site) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
     store = Store(Path(site.directory))
     store.wait_until_made()
+    # Polars' allocator would keep what each answer took, which grows with the history of the host.
+    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
     # It needs Polars, which is slow to import.
     threading.Thread(target=import_module, args=["streamdet._state.hosts.profile"], daemon=True).start()
     # waitress reads a whole request before a thread takes it, so a slow client holds only a socket.

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from streamdet._lazy import np, pl
 from streamdet.parsing import _values as values
 from streamdet.parsing._flow_states import Rows, first_known
-from streamdet.parsing._lines import Cells
+from streamdet.parsing._lines import FEW, Cells
 
 FIELDS = (
     *("src", "dst", "src_port", "dst_port", "proto", "duration", "bytes_out", "bytes_in", "packets"),
@@ -66,7 +66,7 @@ def transport_fields(cells: Mapping[str, pl.Series], decimal: str) -> dict[str, 
     fields = {}
     if "proto" in cells:
         fields["proto"] = values.by_distinct(cells["proto"], _protocol, pl.String)
-    portless = fields["proto"].is_in(_PORTLESS, nulls_equal=True) if "proto" in cells else None
+    portless = _is_portless(fields["proto"]) if "proto" in cells else None
     for end in ("src_port", "dst_port"):
         if end in cells:
             fields[end] = _ports(cells[end], portless, decimal)
@@ -74,6 +74,12 @@ def transport_fields(cells: Mapping[str, pl.Series], decimal: str) -> dict[str, 
         named = values.by_distinct(cells["proto_number"], _protocol, pl.String).fill_null(_UNKNOWN)
         fields["proto"] = named.zip_with(unknown.fill_null(False), fields["proto"])
     return fields
+
+
+def _is_portless(protocols: pl.Series) -> pl.Series:
+    if len(protocols) <= FEW:
+        return pl.Series([one in _PORTLESS for one in protocols.to_list()], dtype=pl.Boolean)
+    return protocols.is_in(_PORTLESS, nulls_equal=True)
 
 
 def _replies(cells: Mapping[str, pl.Series], fields: Cells, rows: Rows) -> np.ndarray | None:
