@@ -10,10 +10,11 @@ from typing import Any
 from flask import Blueprint, current_app
 from werkzeug.exceptions import BadRequest, Conflict, Gone
 
+from streamdet._daemon.plugins.reasons import require_reason
 from streamdet._state import feedback, triage, undo
 from streamdet._state.addresses import parse_entity, parse_network, parse_port
 from streamdet._state.database import Database
-from streamdet._state.incidents import Incident
+from streamdet._state.incidents import Incident, Selection, select
 from streamdet._state.mutes import Rule, plain_name
 from streamdet._text.amounts import counted, length_of_time
 from streamdet._text.durations import parse_duration
@@ -130,6 +131,10 @@ def _rule(fields: dict[str, Any]) -> Rule:
     )
     if rule == Rule():
         raise BadRequest("Say what to mute: a host, a destination, a port or a behaviour.")
+    if rule.reason:
+        with store().reading() as database:
+            recorded, _ = select(database, Selection())
+        require_reason(rule.reason, recorded, "Behaviour")
     return rule
 
 

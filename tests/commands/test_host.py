@@ -171,6 +171,7 @@ def test_an_attempt_to_log_in_counts_once_however_many_lines_it_leaves(cli, tmp_
     cli("scan", log, *NO_MODELS, "--state", state := tmp_path / "state")
     callers = cli("host", "gw", "--state", state).rows[0]["callers"]
     assert [(one["entity"], one["count"], one["failed"]) for one in callers] == [(CONTROLLER, 4, 3)]
+    assert "bytes" not in cli("host", "gw", "--state", state, "--text").out
 
 
 def test_an_incident_is_found_by_a_domain_that_only_a_finding_tells_of(cli, scanned):

@@ -123,6 +123,12 @@ def test_a_mute_shows_at_once_and_undoing_restores_an_earlier_one(server, cli, s
     assert server.ask("/actions/mute", {"entity": " ", "duration": "2h"}).status == 400
 
 
+def test_a_mute_takes_only_a_behaviour_that_exists(server):
+    slip = server.ask("/actions/mute", {"reason": "beacn"})
+    assert (slip.status, '"beacon"' in slip.json["error"]) == (400, True)
+    assert server.ask("/actions/mute", {"reason": "Beacon"}).status == 200
+
+
 def test_a_long_queue_has_pages(server, state):
     store(state, *(alert(f"c{n:03}", entity=f"10.1.0.{n}", evidence=5.0) for n in range(50)))
     assert server.ask("/").text.count('class="row ') == 50

@@ -70,7 +70,9 @@ def _who(one: dict[str, Any]) -> tuple[str, str]:
 
 def _contact(one: dict[str, Any]) -> tuple[str, ...]:
     ports = " ".join(one["ports"][:_PORTS]) + " …" * (len(one["ports"]) > _PORTS)
-    return *_who(one), ports, _calls(one), size(one["bytes_out"]), size(one["bytes_in"]), *_span(one)
+    # Many logs give no sizes, which is not to say that nothing was sent.
+    sizes = (size(one[name]) if one[name] else "" for name in ("bytes_out", "bytes_in"))
+    return *_who(one), ports, _calls(one), *sizes, *_span(one)
 
 
 def _calls(one: dict[str, Any]) -> str:

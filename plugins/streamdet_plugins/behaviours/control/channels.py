@@ -6,7 +6,7 @@ Inside hosts poll each other all day, so an inside peer counts only for a progra
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -77,7 +77,7 @@ class Channels(streamdet.Tracker[Channel]):
             likeness, is_call = joined.logged_out, joined.is_call
         sizes = records.number("bytes_out"), records.number("bytes_in"), is_call
         calls = records.clock, records.number("time"), records.key("src"), peer.key, port, failed, likeness
-        out = np.zeros((11, len(records)))
+        out = np.zeros((len(fields(Channel)) - 2, len(records)))  # all but `peer` and `is_on`
         follow(self.channels.rows, self.peers.rows, is_on, (*calls, *sizes), out)
         channel = Channel(peer, is_on, *out)
         records.note(callers=channel.callers, established=peer.is_established, lone=peer.is_lone)
