@@ -8,23 +8,13 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from streamdet._daemon.background import in_background
+
 T = TypeVar("T")
 
 
-def submit(job: Callable[[], T], name: str = "refit") -> Future[T]:
-    """One daemon thread per job. In a pool, a hung fit would hold up the other fits, and the exit."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        if not future.set_running_or_notify_cancel():
-            return
-        try:
-            future.set_result(job())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name=name, daemon=True).start()
-    return future
+def submit(job: Callable[[], T]) -> Future[T]:
+    return in_background("refit", job)
 
 
 class FitThreads:

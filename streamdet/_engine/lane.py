@@ -118,7 +118,9 @@ class Lane:
         out.notes.append(partial(setattr, self, "saved_at", seen))
 
     def save_tables(self, store: Store, out: Checkpoint) -> None:
-        for name, part in (*self.feature_set.saved(), *self._saved()) if self.seen != self.saved_at else ():
+        if self.seen == self.saved_at:
+            return
+        for name, part in (*self.feature_set.saved(), *self._saved()):
             store.save_tables(out, f"{self.kind}/{name}", part)
 
     def resume(self, store: Store, patience_s: float | None) -> None:

@@ -76,8 +76,8 @@ def save_blobs(database: Database, put: Mapping[str, bytes], delete: Iterable[st
         database.run("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", [name, zlib.crc32(value), value])
 
 
-def stage_blob(database: Database, name: str, value: bytes) -> None:
-    """Under a name that is not in use. It is not among `blobs` until it is taken into use."""
+def save_unused(database: Database, name: str, value: bytes) -> None:
+    """Under a new name. It is not among `blobs` until `set_in_use` says so."""
     save_blobs(database, {name: value}, ())
     set_in_use(database, (), unused=[name])
 

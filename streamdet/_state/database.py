@@ -68,16 +68,16 @@ class Database:
             raise OSError(None, "it has been replaced", str(self._path))
 
     @contextmanager
-    def on_this_thread(self) -> Iterator[Database]:
-        """Another connection, for bulk. It holds the write lock briefly: only `sync` waits for the disk."""
+    def second_connection(self) -> Iterator[Database]:
+        """For bulk, on another thread. It holds the write lock briefly, as its commits are not synced."""
         with closing(Database(self.directory)) as other:
             self.require_in_place()
             other.verify(every_page=False)
             other.run("PRAGMA synchronous = NORMAL")
             yield other
 
-    def sync(self) -> None:
-        """Moves the log into the file, which a later commit would otherwise have to do."""
+    def flush_wal(self) -> None:
+        """Syncs it and moves it into the file, which a later commit would otherwise have to do."""
         self.run("PRAGMA wal_checkpoint(PASSIVE)")
 
     def fact(self, name: str, default: Any = None) -> Any:

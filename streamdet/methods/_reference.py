@@ -54,14 +54,15 @@ class Reference:
             self._scale = 0.1 * spread or 1.0
         self._scale = max(self._scale, least_scale)
         self._step = max(-np.log10(max(len(excess), 0.5) / size) - self._surprises[-1], 0.0)
-        self._cells_per_unit = _CELLS / spread if 1e-300 < spread < 1e300 else 0.0
-        cells = ((self._knots - self._knots[0]) * self._cells_per_unit).astype(np.int64)
+        halves = self._knots / 2 - self._knots[0] / 2  # whole distances could overflow
+        self._cells_per_half = float(_CELLS / halves[-1]) if halves[-1] > 1e-300 else 0.0
+        cells = (halves * self._cells_per_half).astype(np.int64)
         in_earlier_cells = np.bincount(cells + 1, minlength=_CELLS + 2).cumsum()
         self._grid = np.maximum(in_earlier_cells - 1, 0).astype(np.uint16)
 
     def surprise(self, scores: np.ndarray) -> np.ndarray:
         surprises = np.array(scores, dtype=np.float64)
-        sizes = self._cells_per_unit, self._shape, float(self._scale), self._step
+        sizes = self._cells_per_half, self._shape, float(self._scale), self._step
         _to_surprises(surprises, self._grid, self._knots, self._surprises, sizes)
         return surprises
 
@@ -71,7 +72,7 @@ def _to_surprises(
     values: np.ndarray, grid: np.ndarray, knots: np.ndarray, levels: np.ndarray, sizes: tuple[float, ...]
 ) -> None:
     """In place: `np.interp` up to the last knot, and then the tail."""
-    cells_per_unit, shape, scale, step = sizes
+    cells_per_half, shape, scale, step = sizes
     for row in range(len(values)):
         score = values[row]
         if score >= knots[-1]:
@@ -81,7 +82,7 @@ def _to_surprises(
         elif score < knots[0]:
             values[row] = 0
         else:
-            cell = min(np.uint64((score - knots[0]) * cells_per_unit), np.uint64(_CELLS))
+            cell = min(np.uint64((score / 2 - knots[0] / 2) * cells_per_half), np.uint64(_CELLS))
             low, high = np.int64(grid[cell]), np.int64(grid[cell + np.uint64(1)])
             while low < high:
                 middle = (low + high + 1) >> 1

@@ -8,6 +8,7 @@ A crash before the last step runs the micro-batch again, and its alerts come aga
 from __future__ import annotations
 
 import logging
+import math
 import pickle
 import queue
 import tempfile
@@ -109,7 +110,8 @@ class _Handoff:
     def __init__(self) -> None:
         self.batches: queue.Queue[tuple[int, list[Any]]] = queue.Queue(1)
         self.kept = threading.Semaphore(0)
-        self.last_kept: int | None = None
+        self.last_kept = -1, -math.inf
+        """Its number, and when."""
         self.is_closed = False
         self.error: Exception | None = None
 
@@ -128,7 +130,7 @@ class _Handoff:
                 raise Failure("stopped before the micro-batch was kept")
 
     def keep(self, number: int) -> None:
-        self.last_kept = number
+        self.last_kept = number, time.monotonic()
         self.kept.release()
 
 
@@ -154,8 +156,7 @@ def _running(
         query = writer.start(checkpointLocation=checkpoint)
         yield query, handoff
         handoff.is_closed = True
-        if handoff.last_kept is not None:
-            _await_commit(query, handoff.last_kept)
+        _await_commit(query, *handoff.last_kept)
         query.stop()
     except (PySparkException, Py4JError, ConnectionError) as error:
         raise Failure(f"Spark failed: {_launch.cause_in(str(handoff.error or error))}") from None
@@ -163,10 +164,9 @@ def _running(
         handoff.is_closed = True
 
 
-def _await_commit(query: StreamingQuery, number: int) -> None:
+def _await_commit(query: StreamingQuery, number: int, kept_at: float) -> None:
     """Stopping the query sooner would have the next one repeat that micro-batch, and its alerts."""
-    deadline = time.monotonic() + _COMMIT_PATIENCE_S
-    while query.isActive and time.monotonic() < deadline:
+    while query.isActive and time.monotonic() < kept_at + _COMMIT_PATIENCE_S:
         if any(one.batchId >= number and "commitOffsets" in one.durationMs for one in query.recentProgress):
             return
         time.sleep(_TICK_S / 4)

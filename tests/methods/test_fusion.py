@@ -128,5 +128,13 @@ def test_the_compiled_ranking_equals_numpys_interpolation(distinct):
     assert reference.surprise(scores) == pytest.approx(np.interp(scores, knots, reference._surprises, left=0))
 
 
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("far", [1e-320, 1e12, 1.7e308])
+def test_knots_that_are_crowded_or_very_far_apart_are_found(far):
+    crowd = np.random.default_rng(4).random(500) * min(far, 1)
+    reference = Reference(np.concatenate([crowd, [-far] * 200, [far] * 200]))
+    assert reference.surprise(reference._knots[:-1]).tolist() == reference._surprises[:-1].tolist()
+
+
 def test_the_names_that_a_config_may_use_are_those_of_the_aggregators():
     assert tuple(AGGREGATORS) == FUSIONS

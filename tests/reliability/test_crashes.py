@@ -131,17 +131,17 @@ def test_a_kill_inside_a_commit_leaves_none_of_it_and_has_sent_nothing(daemon, c
     assert counts(state) == (len(ROWS) + SCAN_ROWS, len(ROWS) + SCAN_ROWS, 0)
 
 
-DIES_AT_ITS_SECOND_STAGED_COMMIT = """
+DIES_AFTER_ITS_SECOND_EARLY_WRITE = """
 import os, signal
 import streamdet
 from streamdet._daemon.commit import committer
 
-committer._BUSY_RECORDS = committer._STAGING_RECORDS = 1
-write, staged = committer.StateCommitter._write, []
+committer._BUSY_RECORDS = committer._BULKY_RECORDS = 1
+write, early = committer.StateCommitter._write, []
 
 def write_or_die(self, prune):
-    staged.extend(self._staging[:1])
-    if len(staged) == 2:
+    early.extend(self._early[:1])
+    if len(early) == 2:
         os.kill(os.getpid(), signal.SIGKILL)
     write(self, prune=prune)
 
@@ -152,8 +152,8 @@ class Idle(streamdet.Detector):
 """
 
 
-def test_a_kill_between_staging_and_its_commit_counts_nothing_twice(daemon, cli, log, state):
-    (plugin := log.with_name("dies.py")).write_text(DIES_AT_ITS_SECOND_STAGED_COMMIT)
+def test_a_kill_between_an_early_write_and_its_commit_counts_nothing_twice(daemon, cli, log, state):
+    (plugin := log.with_name("dies.py")).write_text(DIES_AFTER_ITS_SECOND_EARLY_WRITE)
     arguments = ("watch", log, "--from-start", "--state", state, *QUICK)
     first = daemon(*arguments, "--plugin", plugin)
     saved(state, len(ROWS))
@@ -167,6 +167,30 @@ def test_a_kill_between_staging_and_its_commit_counts_nothing_twice(daemon, cli,
     assert counts(state) == (len(ROWS) + 2 * SCAN_ROWS, len(ROWS) + 2 * SCAN_ROWS, 0)
     (host,) = cli("host", "10.9.0.2", "--json", "--state", state).rows
     assert sum(hour["calls_out"] for hour in host["hours"]) == SCAN_ROWS
+
+
+EARLY_WRITE_ENDS_ONLY_WHEN_WAITED_FOR = """
+from concurrent.futures import Future
+import streamdet
+from streamdet._daemon.commit import committer, hosts
+
+committer._BUSY_RECORDS = committer._BULKY_RECORDS = 1
+committer._LONGEST_WAIT_S, stuck, wait = 0.5, Future(), committer.wait
+hosts.HostsPart.write_early = lambda self, database: stuck
+committer.wait = lambda jobs: wait(set(jobs) - {stuck})
+
+class Idle(streamdet.Detector):
+    name = "idle"
+"""
+
+
+def test_an_early_write_that_is_stuck_does_not_put_off_its_commit_for_ever(daemon, log, state):
+    (plugin := log.with_name("stuck.py")).write_text(EARLY_WRITE_ENDS_ONLY_WHEN_WAITED_FOR)
+    daemon("watch", log, "--from-start", "--state", state, *QUICK, "--plugin", plugin)
+    saved(state, len(ROWS))
+    append(log, scan_from("10.9.0.1"))
+    saved(state, len(ROWS) + SCAN_ROWS)
+    assert counts(state) == (len(ROWS) + SCAN_ROWS, len(ROWS) + SCAN_ROWS, 0)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")

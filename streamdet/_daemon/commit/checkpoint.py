@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 
 from streamdet._api.errors import UsageError
-from streamdet._daemon.fit_threads import submit
+from streamdet._daemon.background import in_background
 from streamdet._daemon.input.piece import Piece
 from streamdet._daemon.input.updates import superseded
 from streamdet._engine.checkpoint import Checkpoint
@@ -23,7 +23,7 @@ from streamdet._state.database import Database
 
 log = logging.getLogger("streamdet")
 
-_BYTES_PER_SYNC = 4 << 20  # an alert's commit syncs what has been staged before it, too
+_BYTES_PER_FLUSH = 4 << 20  # an alert's commit syncs what was written before it, too
 
 
 class CheckpointPart:
@@ -32,10 +32,7 @@ class CheckpointPart:
         self._bookmarks: dict[tuple[str, str, int], Bookmark] = {}
         self._has_learned = False
         self._written: Checkpoint | None = None
-        self._staged: tuple[list[str], list[str]] | None = None
-        """The names of the blobs that are staged, and of those that they supersede."""
-        self._unstaged: dict[str, bytes] = {}
-        """Those that are not in the database yet."""
+        self._early: _EarlyBlobs | None = None
         if (saved := checkpoints.blobs(database)) is None:
             log.warning("what was learned is damaged, so warm-up begins again; positions are kept.")
             with database.transaction():
@@ -49,16 +46,14 @@ class CheckpointPart:
                 key = bookmark.source, bookmark.stream, bookmark.serial
                 self._bookmarks[key] = superseded(self._bookmarks.get(key), bookmark) or bookmark
 
-    def stage(self, database: Database) -> Future[None]:
-        tables = self._engine.tables_checkpoint()
-        self._staged, self._unstaged = (list(tables.put), tables.delete), tables.put
-        return submit(partial(_stage, database, self._unstaged), "commit")
+    def write_early(self, database: Database) -> Future[None]:
+        self._early = _EarlyBlobs(self._engine.tables_checkpoint())
+        return in_background("commit", partial(self._early.save, database))
 
     def write(self, database: Database) -> None:
         checkpoints.save_bookmarks(database, self._bookmarks.values())
-        if self._staged:
-            checkpoints.save_blobs(database, self._unstaged, ())
-            checkpoints.set_in_use(database, self._staged[0], unused=self._staged[1])
+        if self._early:
+            self._early.take_into_use(database)
         else:
             checkpoints.delete_unused(database)
         if self._has_learned:
@@ -76,19 +71,30 @@ class CheckpointPart:
 
     def committed(self) -> None:
         self.alerts_committed()
-        self._bookmarks, self._has_learned, self._staged, self._unstaged = {}, False, None, {}
+        self._bookmarks, self._has_learned, self._early = {}, False, None
 
 
-def _stage(database: Database, blobs: dict[str, bytes]) -> None:
-    """What cannot be stored is left to the commit, which reports the trouble."""
-    unsynced = 0
-    with suppress(OSError, UsageError), database.on_this_thread() as own:
-        with own.transaction():
-            checkpoints.delete_unused(own)
-        for name in list(blobs):
-            with own.transaction():
-                checkpoints.stage_blob(own, name, blobs[name])
-            unsynced += len(blobs.pop(name))
-            if unsynced >= _BYTES_PER_SYNC or not blobs:
-                own.sync()
-                unsynced = 0
+class _EarlyBlobs:
+    """The bulk of a checkpoint. A restart passes over them unless their commit has followed."""
+
+    def __init__(self, tables: Checkpoint) -> None:
+        self._names, self._superseded, self._unsaved = list(tables.put), tables.delete, tables.put
+
+    def save(self, database: Database) -> None:
+        """On another thread. What it cannot store is left to the commit, which reports the trouble."""
+        unflushed = 0
+        with suppress(OSError, UsageError), database.second_connection() as second:
+            with second.transaction():
+                checkpoints.delete_unused(second)
+            for name in self._names:
+                with second.transaction():
+                    checkpoints.save_unused(second, name, self._unsaved[name])
+                unflushed += len(self._unsaved.pop(name))
+                if unflushed >= _BYTES_PER_FLUSH or not self._unsaved:
+                    second.flush_wal()
+                    unflushed = 0
+
+    def take_into_use(self, database: Database) -> None:
+        """Within the commit, once `save` has ended."""
+        checkpoints.save_blobs(database, self._unsaved, ())
+        checkpoints.set_in_use(database, self._names, unused=self._superseded)

@@ -8,8 +8,8 @@ written in one transaction, between two pieces. While the disk takes nothing, sc
 and the directory stays as it was at the last commit.
 
 When a live stream is busy, a whole commit for each alert would let a queue build. The alert is then stored
-alone, with its incident, and all else waits for the next commit that is due. The bulk of that one is staged
-first, on other threads, so that scoring stops only for what has changed meanwhile.
+alone, with its incident, and all else waits for the next commit that is due. The bulk of that one is written
+early, on other threads, so that scoring stops only for what has changed meanwhile.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ _LONGEST_WAIT_S = 10.0
 # Commits take at most about a tenth of the time. A live stream spends more, on shorter ones, as alerts wait.
 _WAIT_PER_COMMIT, _LIVE_WAIT_PER_COMMIT = 10, 6
 _BUSY_RECORDS = 2000  # since the last commit; with fewer, a whole one is quick
-_STAGING_RECORDS = 20_000  # with fewer, a whole commit holds up scoring for under a tenth of a second
+_BULKY_RECORDS = 20_000  # with fewer, a whole commit holds up scoring for under a tenth of a second
 _REMINDER_S = 60.0
 _HEARTBEAT_S = 10.0
 _PRUNE_EVERY_S = 60.0
@@ -68,7 +68,7 @@ class AlertPart(Protocol):
 class BulkyPart(Protocol):
     """A `Part` that can do most of its work for the next commit on another thread."""
 
-    def stage(self, database: Database) -> Future[None]:
+    def write_early(self, database: Database) -> Future[None]:
         """At most once between two commits. What it stores must not count until `write`."""
 
 
@@ -104,8 +104,8 @@ class StateCommitter(Committer):
         self._committed_at = self._pruned_at = -float("inf")
         self._has_news = self._has_checkpoint = self._is_live = False
         self._unsaved_records = 0
-        self._staging: list[Future[None]] = []
-        self._staged_at = 0.0
+        self._early: list[Future[None]] = []
+        self._began_at = 0.0
         self._wait_s = _COMMIT_EVERY_S
         self._remind_at: float | None = None
         """Set while commits are failing."""
@@ -149,8 +149,10 @@ class StateCommitter(Committer):
         self._is_live = self._intake.follows and not piece.backlog
         is_busy = self._is_live and self._has_checkpoint and self._unsaved_records >= _BUSY_RECORDS
         is_due = time.monotonic() - self._committed_at >= wait_s
-        if is_due and is_busy and self._unsaved_records >= _STAGING_RECORDS:
-            is_due = self._stage()
+        if is_due and is_busy and self._unsaved_records >= _BULKY_RECORDS:
+            if not self._early:
+                self._start_early_writes()
+            is_due = not self._is_writing_early()
         if is_due or (is_urgent and not (is_busy and self._commit_alerts())):
             self._try_to_commit()
 
@@ -174,7 +176,7 @@ class StateCommitter(Committer):
         return number
 
     def _try_to_commit(self) -> None:
-        began = self._staged_at if self._staging and self._remind_at is None else time.monotonic()
+        began = self._began_at if self._early and self._remind_at is None else time.monotonic()
         try:
             self._write(prune=began - self._pruned_at >= _PRUNE_EVERY_S)
         except OSError as error:
@@ -193,12 +195,15 @@ class StateCommitter(Committer):
         factor = _LIVE_WAIT_PER_COMMIT if self._is_live else _WAIT_PER_COMMIT
         self._wait_s = min(max(_COMMIT_EVERY_S, factor * (self._committed_at - began)), _LONGEST_WAIT_S)
 
-    def _stage(self) -> bool:
-        """Whether it is finished."""
-        if not self._staging:
-            self._staged_at = time.monotonic()
-            self._staging = [part.stage(self.database) for part in self.parts if isinstance(part, BulkyPart)]
-        return all(job.done() for job in self._staging)
+    def _start_early_writes(self) -> None:
+        self._began_at = time.monotonic()
+        self._early = [part.write_early(self.database) for part in self.parts if isinstance(part, BulkyPart)]
+
+    def _is_writing_early(self) -> bool:
+        """Past the longest wait, a disk that is stuck must hold up scoring, or what is unsaved would grow."""
+        return (
+            not all(job.done() for job in self._early) and time.monotonic() - self._began_at < _LONGEST_WAIT_S
+        )
 
     def _commit_alerts(self) -> bool:
         parts = [part for part in self.parts if isinstance(part, AlertPart)]
@@ -214,7 +219,7 @@ class StateCommitter(Committer):
         return True
 
     def _write(self, *, prune: bool) -> None:
-        wait(self._staging)
+        wait(self._early)
         self.database.require_in_place()
         with self.database.transaction():
             for part in self.parts:
@@ -230,7 +235,7 @@ class StateCommitter(Committer):
         for part in self.parts:
             part.committed()
         self._has_checkpoint |= self._unsaved_records > 0
-        self._unsaved_records, self._staging = 0, []
+        self._unsaved_records, self._early = 0, []
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from streamdet._daemon.background import in_background
 from streamdet._daemon.config.schema import Config
-from streamdet._daemon.fit_threads import submit
 from streamdet._daemon.hosts.sightings import CONTACT_FIELDS, contacts_in, names_in, naming_fields
 from streamdet._daemon.input.batches import only_fields
 from streamdet._daemon.input.piece import Piece
@@ -56,7 +56,7 @@ class HostsPart:
         if self._rows >= _MAX_UNPACKED_ROWS:
             self._pack_elsewhere()
 
-    def stage(self, database: Database) -> Future[None]:
+    def write_early(self, database: Database) -> Future[None]:
         return self._pack_elsewhere()
 
     def write(self, database: Database) -> None:
@@ -78,7 +78,7 @@ class HostsPart:
         self._names.clear()
 
     def _pack_elsewhere(self) -> Future[None]:
-        self._packing = submit(partial(self._pack, *self._take_unpacked()), "commit")
+        self._packing = in_background("commit", partial(self._pack, *self._take_unpacked()))
         return self._packing
 
     def _take_unpacked(self) -> tuple[_Frames, dict[str, list[pl.DataFrame]]]:

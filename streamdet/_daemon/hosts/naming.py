@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,8 +15,8 @@ import polars as pl
 from streamdet._api.alert import Alert
 from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
+from streamdet._daemon.background import in_background
 from streamdet._daemon.config.schema import Config
-from streamdet._daemon.fit_threads import submit
 from streamdet._daemon.hosts.sightings import NAMES, names_in, naming_fields
 from streamdet._state.database import visit
 from streamdet._state.hosts import names as stored_names
@@ -34,8 +35,9 @@ _Unread = defaultdict[str, list[pl.DataFrame]]
 class Naming:
     def __init__(self, config: Config) -> None:
         self._labels, self._state = Labels(config.names, config.geoip), config.state
-        self._names = submit(partial(pl.DataFrame, schema=NAMES), "naming")
+        self._names: Future[pl.DataFrame] = Future()
         """The latest of each address, source and asker, oldest first."""
+        self._names.set_result(pl.DataFrame(schema=NAMES))
         self._unread: _Unread = defaultdict(list)
         self._unread_rows = 0
 
@@ -64,7 +66,7 @@ class Naming:
                 self._unread_rows += end - start
         batches = sum(map(len, self._unread.values()))
         if self._unread_rows > _MAX_UNREAD_ROWS or batches > _MAX_UNREAD_BATCHES:
-            self._names = submit(partial(_joined, self._names.result(), self._unread), "naming")
+            self._names = in_background("naming", partial(_joined, self._names.result(), self._unread))
             self._unread, self._unread_rows = defaultdict(list), 0
 
     def _named(self, alert: Alert, remembered: dict[str, str]) -> Alert:

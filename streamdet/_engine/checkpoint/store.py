@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from streamdet._engine.checkpoint import version_1
-from streamdet._engine.checkpoint.arrays import packed, unpacked
+from streamdet._engine.checkpoint.arrays import packed, packed_matrix, unpacked
 from streamdet.counting._slots import kernel
 from streamdet.counting._table import KEY, TOUCHED, Saved, Table
 
@@ -179,7 +179,7 @@ class Store:
         slots = _with_stripe(table, touched, start, end)
         rows = np.empty((len(slots), 1 + table.shape[1]))
         newest = _copy_slots(table, slots, rows)
-        out.put[_part_name(name, end)] = packed(rows)
+        out.put[_part_name(name, end)] = packed_matrix(rows)
         out.delete += [_part_name(name, old) for old in stored.ends if old <= end - size]
         kept = (*(old for old in stored.ends if old > end - size), end)
         out.notes.append(partial(self._tables.__setitem__, name, _Stored(newest, kept)))

@@ -21,7 +21,7 @@ def fill(template: str, words: Mapping[str, Any]) -> str:
     for text, name, spec, conversion in _parsed(template):
         if name is None:
             parts.append(text)
-        elif (word := words.get(name)) == "" and not (spec or conversion) and name.isidentifier():
+        elif isinstance(word := words.get(name), str) and not (word or spec or conversion):
             parts.append(text.removesuffix(" "))
         else:
             word = _FORMATTER.convert_field(word, conversion) if conversion else word

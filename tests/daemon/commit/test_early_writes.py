@@ -26,8 +26,8 @@ class Run:
         self.part.note(Piece([]), scored)
         return [run.rows.matrix for one in scored for run in one.runs]
 
-    def stage(self):
-        self.part.stage(self.database).result()
+    def write_early(self):
+        self.part.write_early(self.database).result()
 
     def commit(self):
         with self.database.transaction():
@@ -53,10 +53,10 @@ def assert_a_restart_goes_on_alike(run, tenth):
     np.testing.assert_array_equal(np.concatenate(restarted.learn(tenth)), np.concatenate(run.learn(tenth)))
 
 
-def test_what_was_staged_and_what_came_meanwhile_are_both_kept(run):
+def test_what_was_written_early_and_what_came_meanwhile_are_both_kept(run):
     for tenth in (1, 3, 5, 7):
         run.learn(tenth)
-        run.stage()
+        run.write_early()
         run.learn(tenth + 1)
         run.commit()
     assert_a_restart_goes_on_alike(run, 9)
@@ -66,7 +66,7 @@ def test_superseded_blobs_do_not_pile_up(run):
     unused = []
     for tenth in range(1, 10):
         run.learn(tenth)
-        run.stage()
+        run.write_early()
         run.commit()
         unused.append(stored(run) - len(checkpoints.blobs(run.database)))
     assert 0 < unused[-1] < 2 * unused[2]
@@ -74,10 +74,10 @@ def test_superseded_blobs_do_not_pile_up(run):
     assert stored(run) == len(checkpoints.blobs(run.database))
 
 
-def test_a_crash_after_staging_leaves_the_last_commit(run):
+def test_a_crash_after_an_early_write_leaves_the_last_commit(run):
     before = checkpoints.blobs(run.database)
     run.learn(1)
-    run.stage()
+    run.write_early()
     assert stored(run) > len(before)
     assert checkpoints.blobs(run.database) == before
 
@@ -87,20 +87,20 @@ def test_a_crash_after_staging_leaves_the_last_commit(run):
     assert_a_restart_goes_on_alike(restarted, 2)
 
 
-def test_what_could_not_be_staged_goes_with_the_commit(run):
+def test_what_could_not_be_written_early_goes_with_the_commit(run):
     before, directory = stored(run), run.database.directory
     run.learn(1)
     moved = directory.rename(directory.with_name("moved"))
-    run.stage()
+    run.write_early()
     moved.rename(directory)
     assert stored(run) == before
     run.commit()
     assert_a_restart_goes_on_alike(run, 2)
 
 
-def test_a_commit_that_fails_after_staging_can_be_made_again(run):
+def test_a_commit_that_fails_after_an_early_write_can_be_made_again(run):
     run.learn(1)
-    run.stage()
+    run.write_early()
     run.database.run("BEGIN")
     run.part.write(run.database)
     run.database.run("ROLLBACK")
