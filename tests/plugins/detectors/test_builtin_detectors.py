@@ -36,6 +36,15 @@ def test_odd_windows_give_finite_scores(name, window):
     assert np.isfinite(fitted(name, window).score(np.concatenate([window, window * -3]))).all()
 
 
+@pytest.mark.parametrize("largest", [1, 3, 9])
+def test_tail_is_the_length_of_the_largest_deviations(largest):
+    tail = REGISTRY.detectors["tail"]
+    detector = tail(tail.Options(features=largest), features=(), seed=1)
+    detector.fit(window := WINDOW[:, :4])
+    squares = np.sort(((window - np.median(window, axis=0)) / window.std(axis=0)) ** 2)
+    assert detector.score(window) == pytest.approx(np.sqrt(squares[:, -largest:].sum(axis=1)), rel=1e-3)
+
+
 @pytest.mark.parametrize("name", ["ocsvm", "tail"])
 def test_a_low_count_and_context_are_not_suspicious(name):
     features = [
