@@ -57,14 +57,24 @@ def prepare() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
 
-def tune_malloc() -> None:
+def tune_malloc(kept_bytes: int = 32 << 20) -> None:
     """Each piece needs the same few megabytes, which glibc would hand back to the system each time."""
+    if mallopt := _of_glibc("mallopt"):
+        mallopt(_M_MMAP_THRESHOLD, kept_bytes // 2)
+        mallopt(_M_TRIM_THRESHOLD, kept_bytes)
+        mallopt(_M_ARENA_MAX, 1)  # or each thread would keep as much
+
+
+def give_back_memory() -> None:
+    """What a burst has left free in the middle of the heap, which glibc would keep for good."""
+    if malloc_trim := _of_glibc("malloc_trim"):
+        malloc_trim(0)
+
+
+def _of_glibc(name: str) -> Callable[..., int] | None:
     import ctypes
 
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 32 << 20)
-        mallopt(_M_ARENA_MAX, 1)  # or each thread would keep as much
+    return getattr(ctypes.CDLL(None), name, None)
 
 
 def shorten_pauses() -> None:

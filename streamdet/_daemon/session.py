@@ -18,6 +18,7 @@ from streamdet._daemon.fit_threads import FitThreads
 from streamdet._daemon.input.intake import Intake
 from streamdet._daemon.input.piece import Piece
 from streamdet._daemon.plugins.registry import Registry
+from streamdet._daemon.process import give_back_memory
 from streamdet._daemon.training import train
 from streamdet._text.amounts import counted
 from streamdet.methods._compiled import Kernel
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("streamdet")
 
 _LIVE_PATIENCE_S = 0.2
+_BURST_RECORDS = 100_000
 _PREPARING = "preparing the detectors"
 
 
@@ -80,14 +82,18 @@ class Session:
         self, intake: Intake, engine: Engine, *, progress: bool = True
     ) -> Iterator[tuple[Piece, Outcome | None]]:
         """Scores all that comes in. While nothing does, yields several times a second with no outcome."""
-        meter, naming = _Meter(self.console), self.naming
+        meter, naming, burst = _Meter(self.console), self.naming, 0
         try:
             for piece in intake:
                 if not piece.batches:
                     if intake.follows:
                         self.console.status("")
+                    if burst >= _BURST_RECORDS and not (piece.backlog or piece.updates):
+                        give_back_memory()
+                        burst = 0
                     yield piece, None
                     continue
+                burst += sum(map(len, piece.batches))
                 is_live = intake.follows and not piece.backlog
                 engine.patience_s = _LIVE_PATIENCE_S if is_live else None
                 meter.show(piece, visible=progress and not is_live)

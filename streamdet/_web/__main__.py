@@ -9,7 +9,6 @@ import sys
 import threading
 
 from streamdet._daemon.console import Console
-from streamdet._daemon.process import tune_malloc
 from streamdet._web.site import Site
 
 _NICENESS = 5  # when cores are short, detection comes first
@@ -30,7 +29,6 @@ def main() -> None:
     for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGTTOU):  # a service's signals are for the daemon
         signal.signal(number, signal.SIG_IGN)
     os.nice(_NICENESS)
-    tune_malloc()
     Console.attach()
     from streamdet._web.server import serve
 

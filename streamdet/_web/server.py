@@ -11,6 +11,7 @@ from pathlib import Path
 
 import waitress  # type: ignore[import-untyped]
 
+from streamdet._daemon.process import tune_malloc
 from streamdet._web.app import make_app
 from streamdet._web.site import Site
 from streamdet._web.store import Store
@@ -21,7 +22,8 @@ def serve(listener: socket.socket, site: Site) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
     store = Store(Path(site.directory))
     store.wait_until_made()
-    # Polars' allocator would keep what each answer took, which grows with the history of the host.
+    # Both allocators would keep what each answer took, which grows with the history of the host.
+    tune_malloc(kept_bytes=512 << 10)
     os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
     # It needs Polars, which is slow to import.
     threading.Thread(target=import_module, args=["streamdet._state.hosts.profile"], daemon=True).start()
