@@ -81,7 +81,7 @@ def explain(
         record, surprise = batch.record(place), scored.surprises.fused[row]
         identity = json.dumps([scored.first_index + row, story.behaviour, record], default=str)
         alert_id = hashlib.blake2b(identity.encode(), digest_size=8).hexdigest()
-        actor, side = scored.rows.party(fields.get("entity") or "", place)
+        actor, side = scored.rows.parties.of(fields.get("entity") or "", place)
         evidence, stage = round(float(weights.evidence[row]), 3), getattr(story.teller, "stage", None)
         alert = Alert(
             id=alert_id,

@@ -159,7 +159,7 @@ class FeatureSet:
         hits = self._sign_reader.read(batch, records, shown, self.words, self.complain) if shown else None
         offences = list(self._offences(batch, records))
         per_row = matrix, clock, entities, subjects, activity, concern, passed_on
-        return Rows(*per_row, records.party, measured, records.notes, hits, offences)
+        return Rows(*per_row, records.parties, measured, records.notes, hits, offences)
 
     def words(
         self, batch: Batch, place: int, notes: Mapping[str, Any], values: Mapping[str, float] | None = None

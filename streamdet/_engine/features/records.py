@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, reduce
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
-from streamdet._api.alert import Side
 from streamdet._api.format import FIELD_TYPES, Batch
 from streamdet._api.kind import Kind
 from streamdet._api.records import Tracker
 from streamdet._engine.features.actors import Actors
+from streamdet._engine.features.parties import Parties
 from streamdet._engine.features.sides import Sides, address_words
 from streamdet._text.suggest import suggest
 from streamdet.counting._counters import Count
@@ -29,13 +29,6 @@ COMMON_FIELDS = frozenset(
     dst_local name query_type method path status agent host program message login user repeats
     device leased_address half_seen is_reply opens closes""".split()  # noqa: SIM905
 )
-
-
-class Party(NamedTuple):
-    """Whom a record tells about."""
-
-    actor: str
-    side: Side | None
 
 
 class BatchRecords:
@@ -149,11 +142,12 @@ class BatchRecords:
             self._columns[name] = self.notes[name] = column.cast(getattr(pl, FIELD_TYPES[name]))
         self._numbers = {key: known for key, known in self._numbers.items() if key[0] not in fields}
 
-    def party(self, host: str, place: int) -> Party:
-        if host and host == self.text("src")[place]:
-            return Party(self._source_actors[place], self._sides.side_of(host, self.from_inside[place]))
-        is_inside = bool(host) and host == self.text("dst")[place] and self.to_inside[place]
-        return Party(self._actors.devices.actor(host), self._sides.side_of(host, is_inside))
+    @cached_property
+    def parties(self) -> Parties:
+        has_ends = not self._columns.keys().isdisjoint(("src", "dst"))
+        inside = self._ends if has_ends else np.zeros((2, len(self)), bool)
+        ends = self.text("src"), self._source_actors, self.text("dst")
+        return Parties(*ends, inside[0], inside[1], self._sides, self._actors.devices)
 
     @cached_property
     def _ends(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

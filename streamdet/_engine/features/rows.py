@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from streamdet._engine.features.hits import Hits
 from streamdet._engine.features.offences import Offences
-from streamdet._engine.features.records import Party
+from streamdet._engine.features.parties import Parties
 from streamdet.counting._counters import Count
 
 _PER_ROW = ("matrix", "clock", "entities", "subjects", "activity", "concern", "passed_on")
@@ -30,8 +30,7 @@ class Rows:
     """How much the row's surprise counts as evidence."""
     passed_on: np.ndarray
     """The row's entity only did it for a client."""
-    party: Callable[[str, int], Party]
-    """For a host, and the place in the batch of a record that names it."""
+    parties: Parties
     measured: Sequence[Count] = ()
     """Each column in the log's own units. This and what follows are for the whole batch, even in a slice."""
     notes: Mapping[str, Any] = field(default_factory=dict)

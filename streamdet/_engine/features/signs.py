@@ -117,7 +117,7 @@ class SignReader(Saved):
         other_end = fields.get("src" if known["host"] == fields.get("dst") else "dst")
         return Hit(
             line=int(batch.lines[place]),
-            **records.party(known["host"], place)._asdict(),
+            **records.parties.of(known["host"], place)._asdict(),
             time=fields.get("time"),
             # A proxy's or a resolver's address says nothing of the peer behind it.
             address=other_end if other_end and known["peer"] and not _is_relayed(records, place) else "",
