@@ -42,6 +42,7 @@ def prepare() -> None:
     # A table is mostly empty, and with huge pages its first key would take 2 MB.
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     tune_malloc()
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")  # Polars' allocator, as for glibc's
     # Imports make a million long-lived objects; at the usual pace the collector walks them many times.
     gc.set_threshold(200_000, 10, 10)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -24,7 +24,7 @@ def serve(listener: socket.socket, site: Site) -> None:
     store.wait_until_made()
     # Both allocators would keep what each answer took, which grows with the history of the host.
     tune_malloc(kept_bytes=512 << 10)
-    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
+    os.environ["_RJEM_MALLOC_CONF"] = "narenas:1,dirty_decay_ms:0,muzzy_decay_ms:0"
     # It needs Polars, which is slow to import.
     threading.Thread(target=import_module, args=["streamdet._state.hosts.profile"], daemon=True).start()
     # waitress reads a whole request before a thread takes it, so a slow client holds only a socket.

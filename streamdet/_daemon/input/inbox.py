@@ -11,7 +11,7 @@ from operator import itemgetter
 
 from streamdet._api.source import Chunk
 
-_QUEUE_BYTES, _MAX_QUEUE_BYTES = 1 << 20, 3 << 20
+_QUEUE_BYTES, _MAX_QUEUE_BYTES = 1 << 20, 2 << 20
 _WANTED_LINES = 10_000  # a piece takes some milliseconds, however few its records
 _CHUNK_COST_BYTES = 64
 _SAMPLE_BYTES = 1 << 14

@@ -16,7 +16,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK_BYTES = 2 << 20  # each further 512 KiB costs a long scan about 15 MB
+BLOCK_BYTES = 1536 << 10  # each further 512 KiB costs a long scan about 15 MB
 MAGIC_BYTES = 10
 
 

@@ -23,7 +23,7 @@ from streamdet_plugins.sources.files.rotated_names import oldest_first
 log = logging.getLogger(__name__)
 
 # With this much in each look, looking more often costs little beside the scoring, and alerts come sooner.
-_GUSH_BYTES = 128 << 10
+_GUSH_BYTES = 96 << 10
 
 
 class FileSource(streamdet.Source):
