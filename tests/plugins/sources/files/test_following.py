@@ -260,8 +260,8 @@ def test_zeek_s_hourly_rotation_gives_each_line_once(follow, tmp_path, spec, loo
     assert read.replace(b"#header\n", b"") == numbered(0, 29)
 
 
-@pytest.mark.parametrize(("lines", "rest_s"), [(10, 60), (100_000, 30)])
-def test_a_file_that_grows_fast_is_looked_at_twice_as_often(tmp_path, monkeypatch, lines, rest_s):
+@pytest.mark.parametrize(("lines", "rest_s"), [(10, 60), (100_000, 15)])
+def test_a_file_that_grows_fast_is_looked_at_more_often(tmp_path, monkeypatch, lines, rest_s):
     (tmp_path / "a.log").write_bytes(numbered(1, lines))
     source = FileSource(str(tmp_path / "a.log"), FileSource.Options(poll_interval_s=60), follow=True)
     rests = []
@@ -270,4 +270,4 @@ def test_a_file_that_grows_fast_is_looked_at_twice_as_often(tmp_path, monkeypatc
     while len(rests) < 2:
         source.poll(100)
     source.close()
-    assert rests == pytest.approx([rest_s, 60], abs=10)
+    assert rests == pytest.approx([rest_s, 60], abs=5)
