@@ -15,14 +15,14 @@ from streamdet._views.wording import when_it_applies
 
 
 def add_mute(directory: Path, rule: mutes.Rule, note: str, expires_at: float | None) -> None:
+    known = _recorded(directory)
     if rule.reason:
-        require_reason(rule.reason, _recorded(directory), "--reason")
+        require_reason(rule.reason, known, "--reason")
     if is_new := not (directory / FILE_NAME).exists():
         remark(f"{directory} is a new state directory")
     with visit(directory, writes=True, create=is_new) as database:
         made = feedback.mute(database, rule, note, expires_at)
     remark(f"mute {made.id} holds back {rule}, {lifetime(made)}. {_effect(directory)}")
-    known = _recorded(directory)
     matching = sum(rule.matches(one.alert, one.fields) for one in known)
     if known:
         remark(f"it fits {matching:,} of the {counted(len(known), 'incident')} recorded so far")

@@ -62,8 +62,34 @@ def test_a_kill_between_sending_an_alert_and_noting_it_repeats_the_same_alert(da
     assert counts(state) == (len(ROWS) + SCAN_ROWS, len(ROWS) + SCAN_ROWS, 0)
 
 
-ALWAYS_BUSY = """
+IDLE_DETECTOR = """
 import streamdet
+
+class Idle(streamdet.Detector):
+    name = "idle"
+"""
+
+
+@pytest.fixture
+def arguments(log, state):
+    return "watch", log, "--from-start", "--state", state, *QUICK
+
+
+@pytest.fixture
+def patched_daemon(daemon, arguments, log, state):
+    """Starts one with these patches, and appends a scan once it has saved the log."""
+
+    def start(patches):
+        (plugin := log.with_name("patches.py")).write_text(patches + IDLE_DETECTOR)
+        started = daemon(*arguments, "--plugin", plugin)
+        saved(state, len(ROWS))
+        append(log, scan_from("10.9.0.1"))
+        return started
+
+    return start
+
+
+ALWAYS_BUSY = """
 from streamdet._daemon.commit import committer
 
 record = committer.StateCommitter.record
@@ -74,18 +100,11 @@ def record_with_no_commit_due(self, piece, outcome):
 
 committer.StateCommitter.record = record_with_no_commit_due
 committer._BUSY_RECORDS, committer._HEARTBEAT_S = 1, 3600
-
-class Idle(streamdet.Detector):
-    name = "idle"
 """
 
 
-def test_an_alert_that_was_stored_alone_is_kept_and_not_raised_again(daemon, cli, log, state):
-    (plugin := log.with_name("busy.py")).write_text(ALWAYS_BUSY)
-    arguments = ("watch", log, "--from-start", "--state", state, *QUICK)
-    first = daemon(*arguments, "--plugin", plugin)
-    saved(state, len(ROWS))
-    append(log, scan_from("10.9.0.1"))
+def test_an_alert_that_was_stored_alone_is_kept_and_not_raised_again(patched_daemon, arguments, cli, state):
+    first = patched_daemon(ALWAYS_BUSY)
     alert = first.alerts_on("10.9.0.1")
     first.end(signal.SIGKILL)
     assert counts(state)[0] == len(ROWS)
@@ -133,7 +152,6 @@ def test_a_kill_inside_a_commit_leaves_none_of_it_and_has_sent_nothing(daemon, c
 
 DIES_AFTER_ITS_SECOND_EARLY_WRITE = """
 import os, signal
-import streamdet
 from streamdet._daemon.commit import committer
 
 committer._BUSY_RECORDS = committer._BULKY_RECORDS = 1
@@ -146,18 +164,13 @@ def write_or_die(self, prune):
     write(self, prune=prune)
 
 committer.StateCommitter._write = write_or_die
-
-class Idle(streamdet.Detector):
-    name = "idle"
 """
 
 
-def test_a_kill_between_an_early_write_and_its_commit_counts_nothing_twice(daemon, cli, log, state):
-    (plugin := log.with_name("dies.py")).write_text(DIES_AFTER_ITS_SECOND_EARLY_WRITE)
-    arguments = ("watch", log, "--from-start", "--state", state, *QUICK)
-    first = daemon(*arguments, "--plugin", plugin)
-    saved(state, len(ROWS))
-    append(log, scan_from("10.9.0.1"))
+def test_a_kill_between_an_early_write_and_its_commit_counts_nothing_twice(
+    patched_daemon, arguments, cli, log, state
+):
+    first = patched_daemon(DIES_AFTER_ITS_SECOND_EARLY_WRITE)
     saved(state, len(ROWS) + SCAN_ROWS)
     append(log, scan_from("10.9.0.2"))
     assert first.end().status == -signal.SIGKILL
@@ -171,24 +184,17 @@ def test_a_kill_between_an_early_write_and_its_commit_counts_nothing_twice(daemo
 
 EARLY_WRITE_ENDS_ONLY_WHEN_WAITED_FOR = """
 from concurrent.futures import Future
-import streamdet
 from streamdet._daemon.commit import committer, hosts
 
 committer._BUSY_RECORDS = committer._BULKY_RECORDS = 1
 committer._LONGEST_WAIT_S, stuck, wait = 0.5, Future(), committer.wait
 hosts.HostsPart.write_early = lambda self, database: stuck
 committer.wait = lambda jobs: wait(set(jobs) - {stuck})
-
-class Idle(streamdet.Detector):
-    name = "idle"
 """
 
 
-def test_an_early_write_that_is_stuck_does_not_put_off_its_commit_for_ever(daemon, log, state):
-    (plugin := log.with_name("stuck.py")).write_text(EARLY_WRITE_ENDS_ONLY_WHEN_WAITED_FOR)
-    daemon("watch", log, "--from-start", "--state", state, *QUICK, "--plugin", plugin)
-    saved(state, len(ROWS))
-    append(log, scan_from("10.9.0.1"))
+def test_an_early_write_that_is_stuck_does_not_put_off_its_commit_for_ever(patched_daemon, state):
+    patched_daemon(EARLY_WRITE_ENDS_ONLY_WHEN_WAITED_FOR)
     saved(state, len(ROWS) + SCAN_ROWS)
     assert counts(state) == (len(ROWS) + SCAN_ROWS, len(ROWS) + SCAN_ROWS, 0)
 

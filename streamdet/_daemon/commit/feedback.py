@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from streamdet._api.alert import Alert
+from streamdet._engine.alerts.incidents import nothing_is_muted
 from streamdet._engine.engine import Engine
 from streamdet._engine.models.verdicts import Verdict
 from streamdet._state import mutes, verdicts
@@ -43,13 +44,12 @@ class FeedbackReloader:
             self._revision, self._verdicts = revision, len(given)
             log.info("learning from %s", counted(len(given), "verdict"))
         if (active := mutes.active(self._database, time.time())) != self._mutes:
-            self._mutes, self._engine.is_muted = active, partial(_is_muted, active)
+            self._mutes = active
+            self._engine.is_muted = partial(_is_muted, active) if active else nothing_is_muted
             log.info("%s in force", counted(len(active), "mute"))
         return before != (self._revision, self._mutes)
 
 
 def _is_muted(active: list[mutes.Mute], alert: Alert, fields: dict[str, Any]) -> bool:
-    if not active:
-        return False
     told = alert.to_dict()
     return any(mute.rule.matches(told, fields) for mute in active)

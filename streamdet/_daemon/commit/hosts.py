@@ -12,7 +12,7 @@ import polars as pl
 
 from streamdet._daemon.background import in_background
 from streamdet._daemon.config.schema import Config
-from streamdet._daemon.hosts.sightings import CONTACT_FIELDS, contacts_in, names_in, naming_fields
+from streamdet._daemon.hosts.sightings import CONTACT_FIELDS, Unread, contacts_in, names_in_all, naming_fields
 from streamdet._daemon.input.batches import only_fields
 from streamdet._daemon.input.piece import Piece
 from streamdet._state.database import Database
@@ -36,7 +36,7 @@ class HostsPart:
     def __init__(self, run: int, config: Config) -> None:
         self._run, self._config = run, config
         self._records: _Frames = defaultdict(list)
-        self._naming: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
+        self._naming: Unread = defaultdict(list)
         self._rows = 0
         self._segments: deque[contacts.Segment] = deque(maxlen=_MAX_UNWRITTEN)
         self._names: deque[pl.DataFrame] = deque(maxlen=_MAX_UNWRITTEN)
@@ -81,7 +81,7 @@ class HostsPart:
         self._packing = in_background("commit", partial(self._pack, *self._take_unpacked()))
         return self._packing
 
-    def _take_unpacked(self) -> tuple[_Frames, dict[str, list[pl.DataFrame]]]:
+    def _take_unpacked(self) -> tuple[_Frames, Unread]:
         """Once what was taken before has been packed."""
         if self._packing:
             self._packing.result()
@@ -89,14 +89,13 @@ class HostsPart:
         self._records, self._naming, self._rows = defaultdict(list), defaultdict(list), 0
         return unpacked
 
-    def _pack(self, unpacked: _Frames, naming: dict[str, list[pl.DataFrame]]) -> None:
+    def _pack(self, unpacked: _Frames, naming: Unread) -> None:
         alike = ((kind, pl.concat(frames, how="vertical_relaxed")) for (kind, _), frames in unpacked.items())
         found = (contacts_in(kind, fields.rechunk()) for kind, fields in alike)
         if records := [rows for rows in found if rows is not None]:
             self._segments.append(contacts.segment_of(pl.concat(records, rechunk=True), self._run))
         if naming:
-            seen = pl.concat(names_in(kind, pl.concat(frames)) for kind, frames in naming.items())
-            self._names.append(self._new_names(seen))
+            self._names.append(self._new_names(pl.concat(names_in_all(naming))))
 
     def _new_names(self, seen: pl.DataFrame) -> pl.DataFrame:
         key, time = ("address", "name", "source"), pl.col("time")

@@ -17,7 +17,7 @@ from streamdet._api.errors import UsageError
 from streamdet._api.format import Batch
 from streamdet._daemon.background import in_background
 from streamdet._daemon.config.schema import Config
-from streamdet._daemon.hosts.sightings import NAMES, names_in, naming_fields
+from streamdet._daemon.hosts.sightings import NAMES, Unread, names_in_all, naming_fields
 from streamdet._state.database import visit
 from streamdet._state.hosts import names as stored_names
 from streamdet._state.hosts.labels import Labels, mentioned
@@ -29,8 +29,6 @@ _MAX_NAMES = 100_000
 _MAX_UNREAD_ROWS = 50_000
 _MAX_UNREAD_BATCHES = 256
 
-_Unread = defaultdict[str, list[pl.DataFrame]]
-
 
 class Naming:
     def __init__(self, config: Config) -> None:
@@ -38,7 +36,7 @@ class Naming:
         self._names: Future[pl.DataFrame] = Future()
         """The latest of each address, source and asker, oldest first."""
         self._names.set_result(pl.DataFrame(schema=NAMES))
-        self._unread: _Unread = defaultdict(list)
+        self._unread: Unread = defaultdict(list)
         self._unread_rows = 0
 
     def of_outcome(self, batches: Sequence[Batch], outcome: Outcome) -> Outcome:
@@ -72,7 +70,7 @@ class Naming:
     def _named(self, alert: Alert, remembered: dict[str, str]) -> Alert:
         addresses, seen = _addresses(alert), {}
         if addresses and (self._unread or len(self._names.result())):
-            rows = pl.concat([self._names.result(), *_names_in_all(self._unread, addresses)])
+            rows = pl.concat([self._names.result(), *names_in_all(self._unread, addresses)])
             # A shared server has other names for other clients.
             rows = rows.filter(pl.col("address").is_in(addresses)).sort(
                 -pl.col("source").replace_strict(stored_names.TRUST),
@@ -90,24 +88,11 @@ class Naming:
         return {}
 
 
-def _joined(known: pl.DataFrame, unread: _Unread) -> pl.DataFrame:
-    names = pl.concat([known, *_names_in_all(unread)])
+def _joined(known: pl.DataFrame, unread: Unread) -> pl.DataFrame:
+    names = pl.concat([known, *names_in_all(unread)])
     names = names.unique(["address", "source", "asker"], keep="last", maintain_order=True)
     # New strings, as the old ones would keep their whole batches in memory.
     return names.tail(_MAX_NAMES).with_columns(pl.col(pl.String) + "").rechunk()
-
-
-def _names_in_all(unread: _Unread, addresses: Sequence[str] = ()) -> list[pl.DataFrame]:
-    found = []
-    for kind, frames in unread.items():
-        fields = pl.concat(frames)
-        if addresses and kind == "dns":  # far cheaper than taking each answer apart
-            is_about = pl.any_horizontal(pl.col("answers", "ipv6_answers").str.contains_any([*addresses]))
-            fields = fields.filter(is_about | pl.col("name").str.ends_with(".arpa"))
-        elif addresses and kind == "tls":
-            fields = fields.filter(pl.col("dst").is_in(addresses))
-        found.append(names_in(kind, fields))
-    return found
 
 
 def _addresses(alert: Alert) -> list[str]:

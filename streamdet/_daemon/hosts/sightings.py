@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import polars as pl
 
 from streamdet._api.format import Batch
@@ -9,6 +12,8 @@ from streamdet._state.hosts.contacts import LOGIN_ASIDE, LOGIN_FAILURES, RECORDS
 from streamdet.parsing import is_reply
 
 NAMES = {"address": pl.String, "name": pl.String, "source": pl.String, "asker": pl.String, "time": pl.Float64}
+Unread = defaultdict[str, list[pl.DataFrame]]
+"""By kind, what `naming_fields` has given."""
 
 _NAMING_FIELDS = {
     "dns": ("src", "name", "answers", "ipv6_answers"),
@@ -77,7 +82,7 @@ def _without_late_packets(fields: pl.DataFrame) -> pl.DataFrame:
 
 
 def naming_fields(batch: Batch) -> pl.DataFrame | None:
-    """What `names_in` needs of a batch. This costs next to nothing."""
+    """What `names_in_all` needs of a batch. This costs next to nothing."""
     wanted, fields = _NAMING_FIELDS.get(batch.kind), batch.fields
     if not wanted:
         return None
@@ -94,7 +99,21 @@ def naming_fields(batch: Batch) -> pl.DataFrame | None:
     )
 
 
-def names_in(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
+def names_in_all(unread: Unread, addresses: Sequence[str] = ()) -> list[pl.DataFrame]:
+    """Frames of `NAMES`. With `addresses`, what is about others may be left out."""
+    found = []
+    for kind, frames in unread.items():
+        fields = pl.concat(frames)
+        if addresses and kind == "dns":  # far cheaper than taking each answer apart
+            is_about = pl.any_horizontal(pl.col("answers", "ipv6_answers").str.contains_any([*addresses]))
+            fields = fields.filter(is_about | pl.col("name").str.ends_with(".arpa"))
+        elif addresses and kind == "tls":
+            fields = fields.filter(pl.col("dst").is_in(addresses))
+        found.append(_names_in(kind, fields))
+    return found
+
+
+def _names_in(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
     """Rows of `NAMES`, in the records' order. Of records that are alike, only the first and last count."""
     alike = pl.struct(pl.exclude("time")).hash()
     rows = fields.lazy().filter(alike.is_first_distinct() | alike.is_last_distinct())

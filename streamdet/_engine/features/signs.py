@@ -78,7 +78,7 @@ class SignReader(Saved):
         )
 
     def _news(self, sign: Sign, count: Count, records: BatchRecords) -> Iterator[tuple[int, dict[str, Any]]]:
-        if not len(at := (count.value > sign.tolerated).nonzero()[0]):
+        if not len(at := np.flatnonzero(count.value > sign.tolerated)):
             return
         hosts, peers = sign.host(records), sign.peer(records)
         own = joint(records.key(hosts)[at], _name_key(sign.name).repeat(len(at)))
